@@ -1,0 +1,64 @@
+# Each part adds its sources, commands, tests and manual pages in its own Makefile.inc.
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -I$(srcdir) -DUSE_OS_TZDB=1 $(FMT_CFLAGS) $(INIH_CFLAGS) $(PREDICTOR_CFLAGS) \
+	$(CHECK_CFLAGS) -DUEGUARD_BINDIR='"$(bindir)"' -DUEGUARD_DATADIR='"$(pkgdatadir)"' \
+	-DUEGUARD_PLUGINDIR='"$(slurmplugindir)"'
+# Fused multiply-adds would make scores differ between processors.
+AM_CXXFLAGS = -std=c++17 -pthread -ffp-contract=off $(WARNINGS)
+AM_CFLAGS = $(WARNINGS)
+ARFLAGS = cr
+
+bin_PROGRAMS = ueguard
+noinst_LIBRARIES = libpredictor.a
+noinst_LTLIBRARIES =
+check_PROGRAMS = unit-tests
+EXTRA_PROGRAMS =
+dist_man_MANS =
+dist_doc_DATA =
+examplesdir = $(docdir)/examples
+dist_examples_DATA =
+EXTRA_DIST = tests/cli tests/cluster tests/bench
+CLEANFILES = $(EXTRA_PROGRAMS)
+
+libpredictor_a_SOURCES =
+# Dlib is linked statically: its shared library would bring BLAS, LAPACK and image codecs.
+predictor_libs = libpredictor.a libdomain.la $(PREDICTOR_LIBS) -lcsv -ldate-tz -l:libdlib.a
+
+ueguard_SOURCES = \
+	tools/ueguard/command.cpp tools/ueguard/command.hpp \
+	tools/ueguard/listing.cpp tools/ueguard/listing.hpp \
+	tools/ueguard/progress.cpp tools/ueguard/progress.hpp \
+	tools/ueguard/site.cpp tools/ueguard/site.hpp \
+	tools/ueguard/main.cpp
+ueguard_LDADD = $(predictor_libs) -lslurm
+
+unit_tests_SOURCES = tests/unit/test.cpp tests/unit/test.hpp
+unit_tests_LDADD = $(predictor_libs) $(CHECK_LIBS) -lrapidcheck
+TESTS = unit-tests
+
+include predictor/domain/Makefile.inc
+include predictor/learn/Makefile.inc
+include predictor/ingest/Makefile.inc
+include predictor/store/Makefile.inc
+include predictor/risk/Makefile.inc
+include predictor/policy/Makefile.inc
+include predictor/engine/Makefile.inc
+include predictor/backtest/Makefile.inc
+include plugin/Makefile.inc
+include tests/bench/Makefile.inc
+
+# An installed tree under the build folder, which the private cluster runs from.
+stage: all
+	$(AM_V_GEN)$(MAKE) -s install DESTDIR='$(abs_builddir)/stage' >/dev/null 2>stage.log \
+		|| { cat stage.log >&2; exit 1; }
+	@ln -sfn '$(abs_builddir)/stage$(bindir)' stage-bin
+	@ln -sfn '$(abs_builddir)/stage$(slurmplugindir)' stage-plugins
+
+# The flags with which tools/lint runs clang-tidy, each on a line.
+tidy-flags:
+	@printf '%s\n' $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS)
+
+clean-local:
+	rm -rf stage stage.log stage-bin stage-plugins
+
+.PHONY: stage tidy-flags

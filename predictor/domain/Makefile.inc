@@ -1,0 +1,15 @@
+# The plugins link this library too, so it needs nothing but fmt and inih.
+noinst_LTLIBRARIES += libdomain.la
+libdomain_la_LIBADD = $(FMT_LIBS) $(INIH_LIBS)
+libdomain_la_SOURCES = \
+	%D%/descriptor.hpp \
+	%D%/error.cpp %D%/error.hpp \
+	%D%/event.cpp %D%/event.hpp \
+	%D%/fleet.hpp \
+	%D%/lifeline.cpp %D%/lifeline.hpp \
+	%D%/settings.cpp %D%/settings.hpp %D%/settings_file.cpp \
+	%D%/terms.cpp %D%/terms.hpp \
+	%D%/text.cpp %D%/text.hpp \
+	%D%/time.cpp %D%/time.hpp \
+	%D%/token.cpp %D%/token.hpp \
+	%D%/units.hpp

@@ -1,0 +1,35 @@
+// What the engine tells job_submit/ueguard over the socket that ties it to slurmctld.
+//
+// The plugin runs `ueguard run --lifeline` with the socket as standard input, output and error.
+// The engine exits at the socket's end. It writes lines: a state, or "info: TEXT"; any other line
+// is an error for slurmctld's log.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "predictor/domain/settings.hpp"
+
+namespace ueguard {
+
+inline constexpr std::string_view kOkFeature = "ue_ok";
+inline constexpr std::string_view kRiskFeature = "ue_risk";
+
+inline constexpr std::string_view kInfoPrefix = "info: ";
+// A working engine repeats its state at least this often.
+inline constexpr Seconds kHeartbeat{5};
+
+struct EngineState {
+  // What the site does now: a paused or failing engine says observe or off.
+  Mode checkpoint = Mode::off;
+  Mode steer = Mode::off;
+  std::optional<NodeHours> steer_above;
+  // Every node has ue_ok and ue_risk available and they are soft, so a job may be given ue_ok.
+  bool features_published = false;
+};
+
+std::string format_state(const EngineState& state);
+std::optional<EngineState> parse_state(std::string_view line);
+
+}  // namespace ueguard

@@ -1,0 +1,57 @@
+// What a job asked of ueguard with its --ue-* options.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "predictor/domain/time.hpp"
+#include "predictor/domain/token.hpp"
+
+namespace ueguard {
+
+struct CheckpointSignal {
+  int number = 0;
+  bool batch_shell = false;  // "B:": to the batch shell, not to the steps' tasks
+};
+
+struct Terms {
+  std::optional<CheckpointSignal> checkpoint;
+  std::optional<Duration> cost;
+  std::string step;  // empty: every step
+  bool requeue = false;
+  bool avoid = false;
+  double survival = 0;
+};
+
+// One option. --ue-NAME has the key NAME in the job's token.
+struct TermOption {
+  std::string_view name;
+  std::string_view argument;  // empty for a flag
+  std::string_view help;
+};
+
+inline constexpr std::array<TermOption, 6> kTermOptions{{
+    {"checkpoint", "[B:]SIGNAL", "ask for a checkpoint with this signal when a UE is likely"},
+    {"cost", "TIME", "how long a checkpoint takes"},
+    {"step", "NAME", "signal only steps of this name"},
+    {"requeue", "", "the program stops after its checkpoint, and the job is requeued"},
+    {"avoid", "", "prefer nodes at low risk of a UE"},
+    {"survival", "SHARE", "the share of UEs that the program survives"},
+}};
+
+// Applies --ue-NAME=VALUE. Throws a UsageError with the reason if it is malformed.
+void set_term(Terms& terms, std::string_view name, std::string_view value);
+
+// Throws a UsageError if the options make no sense together.
+void check_terms(const Terms& terms);
+
+Token to_token(const Terms& terms);
+// Throws as set_term() and check_terms() do. Keys that are not terms are passed over.
+Terms terms_in(const Token& token);
+
+// "USR1", "B:RTMIN+3".
+std::string format_signal(CheckpointSignal signal);
+
+}  // namespace ueguard

@@ -1,0 +1,1 @@
+libpredictor_a_SOURCES += %D%/record.hpp

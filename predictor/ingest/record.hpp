@@ -1,0 +1,72 @@
+// What a reader takes from a log, before errors that were reported twice are paired.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "predictor/domain/event.hpp"
+#include "predictor/domain/fleet.hpp"
+
+namespace ueguard {
+
+// Who reported an error. Of records that are one error, the earliest here gives the row.
+enum class Reporter : std::uint8_t {
+  edac,   // "EDAC MCn:" lines, rasdaemon's mc_event
+  cper,   // APEI and BERT sections, extlog_event
+  mca,    // machine checks, mcelog, mce_record
+  page,   // poisoned pages
+  gpu,    // NVIDIA Xid lines
+  boot,   // "Linux version"
+  table,  // a CSV row, which is already an event
+  sysfs,  // counters; they stand in where the kernel's log has nothing
+  bmc,    // the SEL and Redfish; likewise
+};
+
+// Its text lasts only as long as the call that it is passed to.
+struct Record {
+  Time time;
+  std::string_view node;
+  Kind kind = Kind::ce;
+  std::uint32_t count = 1;
+  std::string_view dimm;
+  Location location;
+  Reporter reporter = Reporter::table;
+  // The physical address, with 4 KiB pages where the log gives a page number.
+  std::optional<std::uint64_t> address;
+  // The same, had the node 64 KiB pages. Only EDAC and page lines have it.
+  std::optional<std::uint64_t> address_64k;
+  // Printed at a boot (BERT), but it happened before it.
+  bool before_boot = false;
+  // A logger's "message repeated N times": `count` is on top of an earlier record.
+  bool repeat = false;
+};
+
+// A filled slot in a node's inventory.
+struct InventoryEntry {
+  std::string bank_locator;
+  std::string locator;
+  std::string type;
+  Module module;
+};
+
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+
+  virtual void add(const Record& record) = 0;
+  // Every filled slot of `node`. A bare dmidecode listing has no time.
+  virtual void inventory(std::string_view node, std::optional<Time> time,
+                         const std::vector<InventoryEntry>& slots) = 0;
+  // A sign that the node's feed works: a kernel line, or a heartbeat of `ueguard collect`.
+  // Readers report the latest of each kind for a node, not every line.
+  enum class Sign { kernel_line, heartbeat };
+  virtual void alive(std::string_view node, Time time, Sign sign) = 0;
+  // A line that looked like a memory error but was not understood. Reading goes on.
+  virtual void not_understood(std::size_t line, std::string_view cause) = 0;
+};
+
+}  // namespace ueguard

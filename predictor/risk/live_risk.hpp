@@ -1,0 +1,57 @@
+// Each node's hazard now, kept up to date with the store: features, forest and calibration.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "predictor/domain/settings.hpp"
+#include "predictor/risk/hazard.hpp"
+#include "predictor/store/store.hpp"
+
+namespace ueguard {
+
+// How much one feature moved a score.
+struct Contribution {
+  std::string feature;
+  double value = 0;
+  double score_change = 0;
+};
+
+// A slot's errors, day by day, oldest first and ending today.
+struct SlotSummary {
+  std::uint64_t ces = 0;
+  std::uint64_t ues = 0;
+  std::uint64_t warnings = 0;
+  std::vector<std::uint64_t> daily_errors;
+  // Largest first, for the slot's latest score.
+  std::vector<Contribution> contributions;
+};
+
+class LiveRisk {
+ public:
+  // Resumes from the state that save() left in `store`, or else reads the whole history. With a
+  // missing or damaged model it falls back, at worst to the base rate, and says so in problems().
+  LiveRisk(Store& store, const Settings& settings);
+
+  // Takes in whatever changed in the store, a newly adopted or pinned model too. Returns the nodes
+  // that have new evidence. It is cheap when nothing changed.
+  std::vector<NodeId> catch_up(Time now);
+  // Stores the state, so that a restart need not read the history.
+  void save();
+
+  // The cluster has this many nodes, some of which have never logged anything.
+  void set_fleet_size(std::size_t nodes);
+
+  const Fleet& fleet() const;
+  const HazardModel& hazards() const;
+  SlotSummary summary(SlotId slot, Time now) const;
+
+  // "starter", a trained model's name, or "none".
+  std::string model_name() const;
+  // Whether the site's own history trained the model. Only then may a prediction drain a node.
+  bool model_is_trained() const;
+  std::vector<std::string> problems() const;
+};
+
+}  // namespace ueguard

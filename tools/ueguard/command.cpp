@@ -1,0 +1,148 @@
+#include "tools/ueguard/command.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <tuple>
+
+#include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
+
+namespace ueguard {
+namespace {
+
+struct Registration {
+  Group group;
+  std::string_view name;
+  const char* summary;
+  Command* command;
+};
+
+std::vector<Registration>& registrations() {
+  static std::vector<Registration> all;
+  return all;
+}
+
+constexpr std::array<const char*, 4> kGroupHeadings{"The cluster", "Error history", "Models",
+                                                    "Jobs"};
+
+void refuse_unknown_command(std::string_view typed) {
+  std::vector<std::string_view> names;
+  for (const Registration& entry : registrations()) names.push_back(entry.name);
+  if (starts_with(typed, "-") || std::count(names.begin(), names.end(), typed) > 0) return;
+  const std::string hint = did_you_mean(typed, names);
+  throw UsageError("unknown command " + quote(typed) +
+                   (hint.empty() ? "; see ueguard --help" : hint));
+}
+
+int parse_and_run(int argc, char** argv) {
+  CLI::App app("Guards Slurm jobs against uncorrected memory errors.", "ueguard");
+  app.set_version_flag("--version", PACKAGE_STRING);
+  app.require_subcommand(1);
+  auto& all = registrations();
+  std::sort(all.begin(), all.end(), [](const Registration& a, const Registration& b) {
+    return std::tie(a.group, a.name) < std::tie(b.group, b.name);
+  });
+  Command* chosen = nullptr;
+  for (const Registration& entry : all) {
+    CLI::App* subcommand = app.add_subcommand(std::string(entry.name), entry.summary);
+    subcommand->group(kGroupHeadings.at(static_cast<std::size_t>(entry.group)));
+    subcommand->callback([&chosen, &entry] { chosen = entry.command; });
+    Options options(*subcommand);
+    entry.command->declare(options);
+  }
+  if (argc < 2) {
+    fmt::print(stderr, "{}", app.help());
+    return kWrongUsage;
+  }
+  refuse_unknown_command(argv[1]);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    throw UsageError(fmt::format("{}; see ueguard {} --help", error.what(), argv[1]));
+  }
+  const int status = chosen->run();
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw system_failure("standard output");
+  return status;
+}
+
+}  // namespace
+
+void Options::add(std::string_view name, Take take, std::string_view help, Count count) {
+  const std::size_t space = name.find(' ');
+  const std::string option(name.substr(0, space));
+  const auto take_all = [option, take = std::move(take)](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) take(value);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", option, error.what()));
+    }
+    return true;
+  };
+  CLI::Option* added = app_.add_option(option, take_all, std::string(help));
+  added->type_name(space == std::string_view::npos ? "" : std::string(name.substr(space + 1)));
+  added->required(count == kOne || count == kAtLeastOne);
+  if (count == kAtMostOne || count == kOne) return;
+  added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (!starts_with(option, "-")) added->expected(1, -1)->allow_extra_args();
+}
+
+void Options::add(std::string_view name, std::string& value, std::string_view help, Count count) {
+  const Take take = [&value](const std::string& text) { value = text; };
+  add(name, take, help, count);
+}
+
+void Options::add(std::string_view name, std::vector<std::string>& values, std::string_view help,
+                  Count count) {
+  const Take take = [&values](const std::string& text) { values.push_back(text); };
+  add(name, take, help, count);
+}
+
+void Options::add(std::string_view name, Duration& value, std::string_view help) {
+  const Take take = [&value](const std::string& text) { value = require_duration(text); };
+  add(name, take, help);
+}
+
+void Options::add(std::string_view name, std::uint64_t& value, std::string_view help,
+                  std::uint64_t least, std::uint64_t most) {
+  const Take take = [&value, least, most](const std::string& text) {
+    const auto number = parse_integer<std::uint64_t>(text);
+    if (!number || *number < least || *number > most) {
+      throw UsageError(fmt::format("{} is not a whole number from {}{}", quote(text), least,
+                                   most == UINT64_MAX ? "" : fmt::format(" to {}", most)));
+    }
+    value = *number;
+  };
+  add(name, take, help);
+}
+
+void Options::flag(std::string_view name, bool& value, std::string_view help) {
+  app_.add_flag_callback(
+      std::string(name), [&value] { value = true; }, std::string(help));
+}
+
+void add_command(Group group, const char* name, const char* summary, Command& command) {
+  registrations().push_back({group, name, summary, &command});
+}
+
+int run_command_line(int argc, char** argv) {
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return kWrongUsage;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return kFailed;
+  }
+}
+
+void complain(std::string_view message) {
+  std::fputs(fmt::format("ueguard: {}\n", printable(message)).c_str(), stderr);
+}
+
+}  // namespace ueguard
