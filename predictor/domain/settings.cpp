@@ -36,9 +36,9 @@ std::size_t whole_number(Text text) {
 }
 
 double positive_number(Text text) {
-  auto number = parse_number(text);
-  if (number && (*number <= 0 || *number > 1e9)) number.reset();
-  return require(number, text, "a number above 0, up to 1e9");
+  const double number = parse_number(text).value_or(0);
+  if (number > 0 && number <= 1e9) return number;
+  throw UsageError(quote(text) + " is not a number above 0, up to 1e9");
 }
 
 template <int LeastMilliseconds>
@@ -50,9 +50,9 @@ Duration at_least(Text text) {
 }
 
 NodeHours planned_work(Text text) {
-  auto number = parse_number(trim(text.substr(0, text.rfind("nh"))));
-  if (number && *number < 0) number.reset();
-  return {require(number, text, "a number of node-hours, or never")};
+  const double number = parse_number(trim(text.substr(0, text.rfind("nh")))).value_or(-1);
+  if (number >= 0) return {number};
+  throw UsageError(quote(text) + " is not a number of node-hours, or never");
 }
 
 template <class Value>

@@ -1,0 +1,5 @@
+libpredictor_a_SOURCES += \
+	%D%/caps.cpp %D%/caps.hpp \
+	%D%/checkpoint.cpp %D%/checkpoint.hpp \
+	%D%/drain.cpp %D%/drain.hpp \
+	%D%/stake.cpp %D%/stake.hpp

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "predictor/domain/decision.hpp"
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/event.hpp"
 #include "predictor/domain/fleet.hpp"
@@ -39,6 +40,14 @@ struct TimeRange {
 
 using EventVisitor = std::function<void(const Event&)>;
 
+// What is known of one host's feed.
+struct Feed {
+  NodeId node = 0;
+  std::optional<Time> last_heartbeat;
+  // The last kernel line or event of any kind.
+  std::optional<Time> last_line;
+};
+
 // One connection, for one thread at a time.
 class Store {
  public:
@@ -58,8 +67,16 @@ class Store {
   // Only the UEs, without reading the rest.
   void scan_ues(TimeRange range, const EventVisitor& visit) const;
 
+  // By NodeId. Hosts that only gave signs of life are nodes of the fleet too.
+  std::vector<Feed> feeds() const;
+
   Revision revision() const;
   Changes changes_since(Revision revision) const;
+
+  void add_decision(const Decision& decision);
+  // The newest `limit` from `since` on, oldest first. An empty `node` or `job` matches any.
+  std::vector<Decision> decisions(Time since, std::string_view node, std::string_view job,
+                                  std::size_t limit) const;
 
   // Named bytes that other parts keep here: models, feature state, the engine's state.
   std::optional<std::string> blob(std::string_view name) const;
