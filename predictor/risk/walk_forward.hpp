@@ -1,0 +1,79 @@
+// Walk-forward evaluation: each week is scored by a model that trained only on what had ended one
+// window before that week began.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "predictor/risk/hazard.hpp"
+#include "predictor/store/store.hpp"
+
+namespace ueguard {
+
+struct WalkOptions {
+  // A prediction's label is a UE on its DIMM within `window`. It helps only `lead_time` ahead.
+  Seconds window = 24h;
+  Seconds lead_time = 2min;
+  // A DIMM is scored at most once in each such interval, after its last trigger there.
+  Seconds interval = 1min;
+  // Only the DIMMs of this maker, in any letter case. Empty: all.
+  std::string maker;
+  std::string learner = "forest";
+  std::string sampling = "under";
+  std::uint64_t seed = 1;
+  // The result does not depend on their number.
+  unsigned threads = 1;
+  // The forest's depth and smallest split are tuned on the cost of mitigations and missed UEs.
+  NodeHours ue_cost{50};
+  NodeHours mitigation_cost = node_hours(1, 2min);
+  // Gets the share done, from 0 to 1, from one thread at a time. May be empty.
+  std::function<void(double)> progress;
+};
+
+enum class Label : std::uint8_t {
+  none,      // the evidence is no score
+  negative,  // no UE on the DIMM within the window
+  positive,  // a UE that counts followed on the DIMM within the window
+  censored,  // the window holds a replacement, or only UEs that do not count, or outlasts the log
+};
+
+// A UE that counts: the first on its node in a week.
+struct CountedUe {
+  Time time;
+  NodeId node = 0;
+  SlotId slot = 0;
+};
+
+struct GroupImportance {
+  std::string group;
+  double share = 0;
+};
+
+struct Walk {
+  Fleet fleet;
+  TimeRange span;
+  // By time: every score, UE, GPU error and replacement, as the engine would have given them to a
+  // HazardModel. A score is dated at the trigger that it follows. Until the first model, scores
+  // are 0.
+  std::vector<Evidence> evidence;
+  // One for each of `evidence`. They are hindsight: for accounting only, never for a policy.
+  std::vector<Label> labels;
+  std::vector<CountedUe> ues;
+
+  // When the first model began to score. None if there never was a positive to learn from.
+  std::optional<Time> first_model;
+  std::size_t models = 0;
+  // Of the scores from `first_model` on. None without both positives and negatives.
+  std::optional<double> auc;
+  // Gini importance, the mean of all models, largest first. Empty for learners without trees.
+  std::vector<GroupImportance> importance;
+};
+
+// Throws an Error if the store has no events, and a UsageError for a wrong option.
+Walk walk_forward(const Store& store, const WalkOptions& options);
+
+}  // namespace ueguard
