@@ -1,0 +1,36 @@
+#include "predictor/learn/scorer.hpp"
+
+#include <algorithm>
+
+namespace ueguard {
+
+void Scorer::score_batch(const float* rows, std::size_t count, double* scores) const {
+  for (std::size_t i = 0; i < count; ++i) scores[i] = score(rows + i * width());
+}
+
+std::vector<double> Scorer::score_all(const Dataset& data) const {
+  std::vector<double> scores(data.size());
+  score_batch(data.row(0), data.size(), scores.data());
+  return scores;
+}
+
+std::optional<double> auc(const std::vector<double>& scores,
+                          const std::vector<std::uint8_t>& labels) {
+  std::vector<double> positives;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    if (labels[i]) positives.push_back(scores[i]);
+  }
+  const std::size_t negatives = scores.size() - positives.size();
+  if (positives.empty() || negatives == 0) return std::nullopt;
+
+  std::sort(positives.begin(), positives.end());
+  double wins = 0;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    if (labels[i]) continue;
+    const auto [tied, above] = std::equal_range(positives.begin(), positives.end(), scores[i]);
+    wins += static_cast<double>(positives.end() - above) + static_cast<double>(above - tied) / 2;
+  }
+  return wins / static_cast<double>(positives.size()) / static_cast<double>(negatives);
+}
+
+}  // namespace ueguard

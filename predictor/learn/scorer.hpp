@@ -1,0 +1,32 @@
+// What any learner gives: a function from a row to a score.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "predictor/learn/dataset.hpp"
+
+namespace ueguard {
+
+// Scores run from 0 to 1, higher for rows like the positives. Threads may share a scorer.
+class Scorer {
+ public:
+  virtual ~Scorer() = default;
+
+  virtual double score(const float* row) const = 0;
+  // `count` rows that lie one after another. Each gets exactly what score() would give it.
+  virtual void score_batch(const float* rows, std::size_t count, double* scores) const;
+  // The values in a row.
+  virtual std::size_t width() const = 0;
+
+  std::vector<double> score_all(const Dataset& data) const;
+};
+
+// The area under the ROC curve: the chance that a positive outscores a negative, with ties as a
+// half. There is none without both.
+std::optional<double> auc(const std::vector<double>& scores,
+                          const std::vector<std::uint8_t>& labels);
+
+}  // namespace ueguard
