@@ -6,9 +6,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "predictor/domain/event.hpp"
 #include "predictor/domain/units.hpp"
+#include "predictor/risk/hazard_rates.hpp"
 
 namespace ueguard {
 
@@ -44,18 +46,21 @@ class HazardModel {
   // `nodes` have been watched since `start`.
   HazardModel(std::size_t nodes, Time start);
 
-  // The fleet has this many nodes, with or without evidence.
+  // The fleet has this many nodes, with or without evidence, and is taken to have had them always.
   void set_fleet_size(std::size_t nodes);
   // Counts the node-hours up to `now`, and refits the rates when that is due.
   void advance(Time now);
-  // Evidence older than the last advance() still raises its node's hazard.
+  // Advances to its time, so hold back evidence from the future. Evidence older than the last
+  // advance() still raises its node's hazard.
   void observe(const Evidence& evidence);
 
   NodeRisk risk(NodeId node, Time now) const;
   // For UEs that come unannounced.
-  Hazard background() const;
+  Hazard background() const { return {rates_.background}; }
   // The fleet's long-run UE rate.
-  Hazard fleet_rate() const;
+  Hazard fleet_rate() const { return {rates_.fleet}; }
+  // Rises whenever the rates are refitted: at midnight UTC, and at a UE.
+  std::uint64_t refits() const { return refits_; }
 
   // Takes what `trained` learned of scores as the prior, for a site with few UEs of its own.
   void adopt_prior(const HazardModel& trained);
@@ -63,6 +68,50 @@ class HazardModel {
   std::string save() const;
   // Throws if `bytes` are damaged.
   static HazardModel load(std::string_view bytes);
+
+ private:
+  static constexpr Time kNever = Time::min();
+
+  struct SlotState {
+    Time event = kNever;
+    Time ue = kNever;
+    SlotId slot = 0;
+    float score = 0;
+  };
+  struct NodeState {
+    // Its node-hours are in experience_ up to here.
+    Time counted = kNever;
+    // The UE that opened its latest week of repeats, and the latest UE that was counted.
+    Time first_ue = kNever;
+    Time counted_ue = kNever;
+    // Its class before the scores that began at `alerted`, which a UE soon after is put down to.
+    Time alerted = kNever;
+    RiskClass before_alert;
+    std::vector<SlotState> slots;
+  };
+  struct Standing {
+    RiskClass risk;
+    Time until = Time::max();
+    const SlotState* event = nullptr;
+    const SlotState* ue = nullptr;
+  };
+
+  static Standing standing(const NodeState& node, Time now);
+  void count_hours(NodeState& node, Time until);
+  bool count_ue(NodeState& node, Time time);
+  void refit(Time now);
+  template <class Self, class Archive>
+  static void transfer(Self& self, Archive& archive);
+
+  std::uint64_t fleet_size_;
+  Time start_;
+  Time now_;
+  Time fitted_;
+  std::uint64_t refits_ = 0;
+  Experience experience_;
+  EventTallies borrowed_{};
+  Rates rates_;
+  std::vector<NodeState> nodes_;
 };
 
 }  // namespace ueguard

@@ -1,0 +1,239 @@
+#include "predictor/risk/hazard.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+#include "predictor/domain/error.hpp"
+
+namespace ueguard {
+namespace {
+
+// A score that comes later than this before a UE is no warning, and earns its class nothing.
+constexpr Seconds kLeastWarning = 2min;
+// The records of one crash, and of the boots that fail after it, cost a job only once.
+constexpr Seconds kOneCrash = 1h;
+constexpr std::uint32_t kHazardFormat = 1;
+
+struct Age {
+  std::uint8_t index;
+  Time until;
+};
+
+Age age_of(Time then, Time now, const std::array<Seconds, kAges - 1>& limits) {
+  std::uint8_t index = 0;
+  while (index < limits.size() && now >= then + limits[index]) ++index;
+  return {index, index < limits.size() ? then + limits[index] : Time::max()};
+}
+
+std::uint8_t bin_of(float score) {
+  // A NaN lands in the lowest bin.
+  return static_cast<std::uint8_t>(score > 0 ? std::min(score * kScoreBins, kScoreBins - 1.F) : 0);
+}
+
+struct HazardWriter {
+  std::string bytes;
+
+  template <class Plain>
+  void operator()(const Plain& value) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+  template <class Item>
+  void size(const std::vector<Item>& items) {
+    (*this)(static_cast<std::uint32_t>(items.size()));
+  }
+};
+
+struct HazardReader {
+  std::string_view bytes;
+
+  static void require(bool intact) {
+    if (!intact) throw Error("the stored hazard rates are damaged");
+  }
+  template <class Plain>
+  void operator()(Plain& value) {
+    require(bytes.size() >= sizeof value);
+    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.remove_prefix(sizeof value);
+  }
+  template <class Item>
+  void size(std::vector<Item>& items) {
+    std::uint32_t count = 0;
+    (*this)(count);
+    require(count <= bytes.size());
+    items.resize(count);
+  }
+};
+
+}  // namespace
+
+HazardModel::HazardModel(std::size_t nodes, Time start)
+    : fleet_size_(nodes), start_(start), now_(start) {
+  refit(start);
+}
+
+void HazardModel::set_fleet_size(std::size_t nodes) {
+  if (nodes == fleet_size_) return;
+  fleet_size_ = nodes;
+  refit(now_);
+}
+
+void HazardModel::advance(Time now) {
+  // Refits at fixed moments make the rates the same however often this is called.
+  const Time midnight = std::chrono::floor<Days>(now);
+  if (midnight > fitted_) refit(midnight);
+  now_ = std::max(now_, now);
+}
+
+void HazardModel::observe(const Evidence& evidence) {
+  advance(evidence.time);
+  if (evidence.node >= nodes_.size()) nodes_.resize(std::size_t{evidence.node} + 1);
+  NodeState& node = nodes_[evidence.node];
+  count_hours(node, now_);
+  auto slot = std::find_if(node.slots.begin(), node.slots.end(),
+                           [&](const SlotState& known) { return known.slot == evidence.slot; });
+  if (slot == node.slots.end()) slot = node.slots.insert(slot, {kNever, kNever, evidence.slot});
+
+  if (evidence.type == Evidence::Type::replacement) {
+    if (slot->event <= evidence.time) slot->event = kNever;
+    if (slot->ue <= evidence.time) slot->ue = kNever;
+  } else if (evidence.type != Evidence::Type::score) {
+    const bool counted = evidence.type == Evidence::Type::ue && count_ue(node, evidence.time);
+    slot->ue = std::max(slot->ue, evidence.time);
+    if (counted) refit(now_);
+  } else if (evidence.time >= slot->event) {
+    if (evidence.time > node.alerted + kLeastWarning) {
+      node.before_alert = standing(node, evidence.time).risk;
+      node.alerted = evidence.time;
+    }
+    slot->event = evidence.time;
+    slot->score = evidence.score;
+  }
+}
+
+// A node stands on its last UE, and on the highest score among its youngest events.
+HazardModel::Standing HazardModel::standing(const NodeState& node, Time now) {
+  const auto alarm = [&](const SlotState& slot) {
+    const int age = age_of(slot.event, now, kEventAgeLimits).index;
+    return std::make_tuple(-std::max<int>(age, kFreshAges - 1), slot.score, slot.event);
+  };
+  Standing result;
+  for (const SlotState& slot : node.slots) {
+    if (slot.ue != kNever && (!result.ue || slot.ue > result.ue->ue)) result.ue = &slot;
+    if (slot.event == kNever) continue;
+    if (!result.event || alarm(slot) > alarm(*result.event)) result.event = &slot;
+  }
+  if (result.event) {
+    const Age age = age_of(result.event->event, now, kEventAgeLimits);
+    result.risk = {age.index, bin_of(result.event->score)};
+    result.until = age.until;
+  }
+  if (result.ue) {
+    const Age age = age_of(result.ue->ue, now, kUeAgeLimits);
+    result.risk.ue_age = age.index;
+    result.until = std::min(result.until, age.until);
+  }
+  return result;
+}
+
+void HazardModel::count_hours(NodeState& node, Time until) {
+  if (node.slots.empty()) node.counted = until;
+  while (node.counted < until) {
+    const Standing current = standing(node, node.counted);
+    const Time end = std::min(current.until, until);
+    experience_.of(current.risk).hours += to_hours(end - node.counted);
+    node.counted = end;
+  }
+}
+
+bool HazardModel::count_ue(NodeState& node, Time time) {
+  if (time < start_ || time < node.counted_ue + kOneCrash) return false;
+  const bool unwarned = time <= node.alerted + kLeastWarning;
+  RiskClass risk = unwarned ? node.before_alert : standing(node, time).risk;
+  if (time < node.first_ue + kUeAgeLimits[0]) {
+    risk.ue_age = 0;
+  } else {
+    node.first_ue = time;
+    risk.ue_age = std::max<std::uint8_t>(risk.ue_age, 1);
+  }
+  node.counted_ue = time;
+  ++experience_.of(risk).ues;
+  return true;
+}
+
+void HazardModel::refit(Time now) {
+  std::uint64_t with_evidence = 0;
+  for (NodeState& node : nodes_) {
+    count_hours(node, now);
+    with_evidence += node.slots.empty() ? 0 : 1;
+  }
+  const std::uint64_t nodes = std::max({fleet_size_, with_evidence, std::uint64_t{1}});
+  rates_ = fit_rates(experience_, nodes, now - start_, borrowed_);
+  fitted_ = now;
+  ++refits_;
+}
+
+NodeRisk HazardModel::risk(NodeId node, Time now) const {
+  const Standing current = node < nodes_.size() ? standing(nodes_[node], now) : Standing();
+  NodeRisk result;
+  result.hazard = rates_.of(current.risk);
+  result.until = current.until;
+  if (current.event) {
+    result.slot = current.event->slot;
+    result.score = current.event->score;
+    result.last_event = current.event->event;
+  }
+  if (current.ue) {
+    const RiskClass risk = current.risk;
+    if (rates_.after_ue[risk.ue_age] > rates_.after_event[risk.event_age][risk.score_bin]) {
+      result.slot = current.ue->slot;
+    }
+    result.last_ue = current.ue->ue;
+  }
+  return result;
+}
+
+void HazardModel::adopt_prior(const HazardModel& trained) {
+  borrowed_ = lend(trained.experience_, trained.rates_);
+  refit(now_);
+}
+
+template <class Self, class Archive>
+void HazardModel::transfer(Self& self, Archive& archive) {
+  const auto each = [&](auto&... values) { (archive(values), ...); };
+  each(self.fleet_size_, self.start_, self.now_, self.fitted_, self.refits_, self.experience_,
+       self.borrowed_, self.rates_);
+  archive.size(self.nodes_);
+  for (auto& node : self.nodes_) {
+    each(node.counted, node.first_ue, node.counted_ue, node.alerted, node.before_alert);
+    archive.size(node.slots);
+    for (auto& slot : node.slots) archive(slot);
+  }
+}
+
+std::string HazardModel::save() const {
+  HazardWriter writer;
+  writer(kHazardFormat);
+  transfer(*this, writer);
+  writer(XXH3_64bits(writer.bytes.data(), writer.bytes.size()));
+  return std::move(writer.bytes);
+}
+
+HazardModel HazardModel::load(std::string_view bytes) {
+  XXH64_hash_t checksum = 0;
+  HazardReader::require(bytes.size() > sizeof checksum);
+  HazardReader reader{bytes.substr(0, bytes.size() - sizeof checksum)};
+  HazardReader{bytes.substr(reader.bytes.size())}(checksum);
+  HazardReader::require(checksum == XXH3_64bits(reader.bytes.data(), reader.bytes.size()));
+  std::uint32_t format = 0;
+  reader(format);
+  if (format != kHazardFormat) throw Error("the stored hazard rates are from a later ueguard");
+  HazardModel model(0, Time());
+  transfer(model, reader);
+  HazardReader::require(reader.bytes.empty());
+  return model;
+}
+
+}  // namespace ueguard

@@ -1,0 +1,167 @@
+#include "predictor/risk/hazard.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "predictor/policy/drain.hpp"
+#include "tests/unit/test.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr Time kWatchStart = from_epoch(1'700'000'000);
+
+Evidence scored(Time time, NodeId node, float score, SlotId slot = 0) {
+  return {time, node, slot, Evidence::Type::score, score};
+}
+
+Evidence crashed(Time time, NodeId node, SlotId slot = 0) {
+  return {time, node, slot, Evidence::Type::ue};
+}
+
+// Each hour one of 10,000 nodes gets a score, and `chance` of that score gives a UE within the day.
+std::vector<Evidence> scored_hours(int hours, double (*chance)(float), Time start = kWatchStart) {
+  std::mt19937 random(1);
+  const auto uniform = [&] { return random() / 4294967296.0; };
+  std::vector<Evidence> history;
+  for (int hour = 0; hour < hours; ++hour) {
+    const Evidence event = scored(start + hour * 1h, hour % 10'000, uniform());
+    history.push_back(event);
+    if (uniform() >= chance(event.score)) continue;
+    history.push_back(crashed(event.time + Seconds(200 + random() % 86'000), event.node));
+  }
+  std::stable_sort(history.begin(), history.end(),
+                   [](const Evidence& a, const Evidence& b) { return a.time < b.time; });
+  return history;
+}
+
+double with_skill(float score) { return score > 0.8 ? 0.1 : 0.001; }
+double without_skill(float /*score*/) { return 0.03; }
+
+HazardModel taught(const std::vector<Evidence>& history,
+                   HazardModel model = {10'000, kWatchStart}) {
+  for (const Evidence& evidence : history) model.observe(evidence);
+  return model;
+}
+
+double daily_chance(HazardModel model, Time now, float score) {
+  model.observe(scored(now, 20'000, score));
+  return chance_within(model.risk(20'000, now + 2h).hazard, Days(1)).value;
+}
+
+TEST(a_fleet_watched_for_seconds_has_the_usual_rate) {
+  HazardModel model(10'000, kWatchStart);
+  model.advance(kWatchStart + 5s);
+  EXPECT_NEAR(model.fleet_rate().value, 1.2e-6, 1e-9);
+  EXPECT_NEAR(model.risk(7, kWatchStart).hazard.value, 1.2e-6, 1e-9);
+  EXPECT(!model.risk(7, kWatchStart).slot);
+  model.observe(crashed(kWatchStart + 6s, 7));
+  EXPECT_NEAR(model.fleet_rate().value, 2.4e-6, 1e-8);
+}
+
+TEST(a_node_that_just_had_a_ue_is_at_risk_on_a_new_site_of_any_size) {
+  for (const std::size_t nodes : {1, 4, 10'000}) {
+    for (const auto type : {Evidence::Type::ue, Evidence::Type::gpu_error}) {
+      HazardModel model(nodes, kWatchStart);
+      model.observe({kWatchStart + 1s, 0, 3, type});
+      const NodeRisk risk = model.risk(0, kWatchStart + 2s);
+      EXPECT(at_risk(risk.hazard, model.fleet_rate()));
+      EXPECT(chance_within(risk.hazard, Days(1)).value > 0.05);
+      EXPECT_EQ(risk.slot, 3U);
+    }
+  }
+}
+
+TEST(repeats_within_a_week_and_gpu_errors_leave_the_fleet_rate_alone) {
+  HazardModel once = taught({crashed(kWatchStart, 1)});
+  HazardModel often = once;
+  for (int hour = 0; hour < 160; ++hour) often.observe(crashed(kWatchStart + hour * 1h, 1));
+  often.observe({kWatchStart + 161h, 2, 0, Evidence::Type::gpu_error});
+  once.advance(kWatchStart + Days(9));
+  often.advance(kWatchStart + Days(9));
+  EXPECT_EQ(often.fleet_rate().value, once.fleet_rate().value);
+}
+
+TEST(scores_with_skill_are_calibrated_to_the_chance_that_followed_them) {
+  const HazardModel model = taught(scored_hours(8000, with_skill));
+  EXPECT_NEAR(daily_chance(model, kWatchStart + 8030h, 0.95F), 0.1, 0.025);
+  EXPECT(daily_chance(model, kWatchStart + 8030h, 0.3F) < 0.004);
+}
+
+TEST(scores_without_skill_fall_back_to_the_rate_of_any_event) {
+  const HazardModel model = taught(scored_hours(8000, without_skill));
+  for (const float score : {0.F, 0.5F, 1.F}) {
+    EXPECT_NEAR(daily_chance(model, kWatchStart + 8030h, score), 0.03, 0.012);
+  }
+}
+
+TEST(a_score_in_the_last_moments_before_a_ue_earns_nothing) {
+  HazardModel model(10'000, kWatchStart);
+  for (NodeId node = 0; node < 200; ++node) {
+    model.observe(scored(kWatchStart + node * 1h, node, 0.05F));
+    model.observe(scored(kWatchStart + node * 1h + 5s, node, 0.95F));
+    model.observe(crashed(kWatchStart + node * 1h + 10s, node));
+  }
+  EXPECT_NEAR(model.background().value, model.fleet_rate().value, 1e-9);
+}
+
+TEST(an_adopted_prior_serves_until_the_site_outweighs_it) {
+  HazardModel site(10'000, kWatchStart);
+  site.adopt_prior(taught(scored_hours(4000, with_skill)));
+  EXPECT(daily_chance(site, kWatchStart, 0.95F) > 0.03);
+  EXPECT(daily_chance(site, kWatchStart, 0.95F) > 10 * daily_chance(site, kWatchStart, 0.05F));
+  site = taught(scored_hours(4000, [](float) { return 0.0; }), site);
+  EXPECT(daily_chance(site, kWatchStart + 4000h, 0.95F) < 0.01);
+}
+
+TEST(hazard_fades_with_age_and_says_until_when_it_holds) {
+  const HazardModel model = taught({scored(kWatchStart, 1, 0.9F)});
+  Time now = kWatchStart;
+  for (NodeRisk risk = model.risk(1, now); risk.until != Time::max(); risk = model.risk(1, now)) {
+    now = risk.until;
+    EXPECT_EQ(model.risk(1, now - 1s).hazard.value, risk.hazard.value);
+    EXPECT(model.risk(1, now).hazard <= risk.hazard);
+  }
+  EXPECT_EQ(now, kWatchStart + Days(30));
+}
+
+TEST(a_low_score_on_another_slot_does_not_hide_a_high_one) {
+  const HazardModel model =
+      taught({scored(kWatchStart, 1, 0.9F, 4), scored(kWatchStart + 3h, 1, 0.1F, 5)});
+  EXPECT_EQ(model.risk(1, kWatchStart + 4h).slot, 4U);
+  EXPECT_EQ(model.risk(1, kWatchStart + 25h).slot, 5U);
+}
+
+TEST(a_replacement_returns_the_node_to_the_background) {
+  HazardModel model = taught({scored(kWatchStart, 1, 0.9F, 4), crashed(kWatchStart + 1h, 1, 4)});
+  model.observe({kWatchStart + 2h, 1, 5, Evidence::Type::replacement});
+  EXPECT(model.risk(1, kWatchStart + 3h).hazard > model.background());
+  model.observe({kWatchStart + 2h, 1, 4, Evidence::Type::replacement});
+  EXPECT_EQ(model.risk(1, kWatchStart + 3h).hazard.value, model.background().value);
+}
+
+TEST(late_evidence_still_raises_its_node) {
+  HazardModel model(100, kWatchStart);
+  model.advance(kWatchStart + Days(3));
+  model.observe(crashed(kWatchStart - Days(1), 1));
+  EXPECT(at_risk(model.risk(1, kWatchStart + Days(3)).hazard, model.fleet_rate()));
+}
+
+TEST(a_loaded_hazard_model_goes_on_as_the_saved_one_would) {
+  const HazardModel first = taught(scored_hours(500, with_skill));
+  const std::vector<Evidence> rest = scored_hours(500, with_skill, kWatchStart + 530h);
+  EXPECT(taught(rest, HazardModel::load(first.save())).save() == taught(rest, first).save());
+}
+
+TEST(damaged_hazard_bytes_are_refused) {
+  const std::string bytes = taught(scored_hours(50, with_skill)).save();
+  for (std::size_t at = 0; at < bytes.size(); at += 97) {
+    std::string flipped = bytes;
+    flipped[at] ^= 4;
+    EXPECT_ERROR(HazardModel::load(flipped), "damaged");
+    EXPECT_ERROR(HazardModel::load(bytes.substr(0, at)), "damaged");
+  }
+}
+
+}  // namespace
+}  // namespace ueguard
