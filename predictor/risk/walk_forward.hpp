@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "predictor/learn/learner.hpp"
 #include "predictor/risk/hazard.hpp"
 #include "predictor/store/store.hpp"
 
@@ -18,15 +19,15 @@ struct WalkOptions {
   // A prediction's label is a UE on its DIMM within `window`. It helps only `lead_time` ahead.
   Seconds window = 24h;
   Seconds lead_time = 2min;
-  // A DIMM is scored at most once in each such interval, after its last trigger there.
+  // A DIMM is scored at the end of each such interval in which it had a trigger.
   Seconds interval = 1min;
   // Only the DIMMs of this maker, in any letter case. Empty: all.
   std::string maker;
-  std::string learner = "forest";
-  std::string sampling = "under";
+  Learner learner = Learner::forest;
+  Sampling sampling = Sampling::under;
   std::uint64_t seed = 1;
-  // The result does not depend on their number.
-  unsigned threads = 1;
+  // 0 for every core. The result does not depend on their number.
+  std::size_t threads = 1;
   // The forest's depth and smallest split are tuned on the cost of mitigations and missed UEs.
   NodeHours ue_cost{50};
   NodeHours mitigation_cost = node_hours(1, 2min);
@@ -57,8 +58,7 @@ struct Walk {
   Fleet fleet;
   TimeRange span;
   // By time: every score, UE, GPU error and replacement, as the engine would have given them to a
-  // HazardModel. A score is dated at the trigger that it follows. Until the first model, scores
-  // are 0.
+  // HazardModel. Until the first model, scores are 0.
   std::vector<Evidence> evidence;
   // One for each of `evidence`. They are hindsight: for accounting only, never for a policy.
   std::vector<Label> labels;

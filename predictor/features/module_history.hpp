@@ -1,0 +1,91 @@
+// The errors of one memory module, summed up in bounded room as they come.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "predictor/domain/event.hpp"
+#include "predictor/features/row.hpp"
+
+namespace ueguard {
+
+// A DIMM's own counts, as they lie at the start of the feature row.
+using Tally = std::array<float, feature::kTallyWidth>;
+
+// How a module's CEs are spread over its ranks, banks, rows or columns.
+class Spread {
+ public:
+  // Errors in further places count only towards the module's total.
+  static constexpr std::size_t kMostPlaces = 1024;
+
+  void add(std::uint64_t place, std::uint32_t errors);
+  // Writes the number of places, and the mean and standard deviation of their errors.
+  void describe(float* values) const;
+
+  template <class Self, class Archive>
+  static void members(Self& self, Archive& archive) {
+    archive(self.places_, self.sum_, self.squares_);
+  }
+
+ private:
+  struct Place {
+    std::uint64_t key = 0;
+    double errors = 0;
+  };
+
+  std::vector<Place> places_;  // by key
+  double sum_ = 0;
+  double squares_ = 0;
+};
+
+class ModuleHistory {
+ public:
+  static constexpr std::size_t kDaysKept = 30;
+
+  // In order of time. Boots are the node's.
+  void add(const Event& error);
+
+  // As it stood at the end of `minute`, which is at most a day before the latest error.
+  Tally tally(Minute minute) const;
+  std::uint64_t total(Kind kind) const { return totals_[static_cast<std::size_t>(kind)]; }
+  Minute first_error() const { return first_error_; }
+  Time last_error() const { return last_error_; }
+  std::optional<Minute> last_ue() const;
+  // The errors on each of the kDaysKept days, in UTC, up to that of `now`.
+  std::vector<std::uint64_t> daily_errors(Time now) const;
+
+  // Drops what only a tally from over a day before `now` would need.
+  void forget_before(Minute now);
+
+  template <class Self, class Archive>
+  static void members(Self& self, Archive& archive) {
+    archive(self.totals_, self.first_error_, self.last_error_, self.last_ue_, self.ranks_,
+            self.banks_, self.rows_, self.columns_, self.past_minutes_, self.past_tallies_,
+            self.days_);
+  }
+
+ private:
+  struct Day {
+    Days day{};
+    std::uint64_t errors = 0;
+  };
+
+  Tally latest_tally() const;
+  void close_minute();
+  void locate(const Location& location, std::uint32_t errors);
+  void count_day(const Event& error);
+
+  std::array<std::uint64_t, 3> totals_{};  // by Kind
+  Minute first_error_;
+  Time last_error_;
+  Minute last_ue_;
+  Spread ranks_, banks_, rows_, columns_;
+  // The tally after each earlier minute that had errors.
+  std::vector<Minute> past_minutes_;
+  std::vector<Tally> past_tallies_;
+  std::vector<Day> days_;
+};
+
+}  // namespace ueguard

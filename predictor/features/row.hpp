@@ -1,0 +1,67 @@
+// The feature row: what the forest is told of one DIMM at one moment. Unknown is NaN.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "predictor/domain/time.hpp"
+
+namespace ueguard {
+
+// Features see time by the minute: an event counts from the end of the minute that holds it.
+using Minute = std::chrono::time_point<std::chrono::system_clock, std::chrono::minutes>;
+constexpr Minute minute_of(Time time) { return std::chrono::ceil<std::chrono::minutes>(time); }
+
+constexpr float days_between(Minute from, Minute to) {
+  return static_cast<float>((to - from).count()) / (24 * 60);
+}
+
+inline constexpr std::array<std::chrono::minutes, 3> kLags = {1min, 1h, 24h};
+
+// Where each feature lies in the row. Stored models depend on this order.
+namespace feature {
+
+// Of one DIMM. Ranks, banks, rows and columns each have three: how many have CEs, and the mean and
+// standard deviation of the CEs in those.
+enum : std::size_t { kCes, kUes, kWarnings, kPlaces, kTallyWidth = kPlaces + 4 * 3 };
+// Of a socket or node: the DIMMs with CEs, UEs and warnings, then the sum of each.
+enum : std::size_t { kDimmsWith = 0, kSums = 3, kTotalsWidth = 6 };
+
+enum : std::size_t {
+  kDimm = 0,
+  kSocket = kDimm + kTallyWidth,
+  kNode = kSocket + kTotalsWidth,
+  kCountsWidth = kNode + kTotalsWidth,
+  // All of the above again for each lag, divided by their values so much earlier.
+  kVariation = kCountsWidth,
+  kBoots = kVariation + kLags.size() * kCountsWidth,
+  kInstalled = kBoots + kLags.size(),
+  kMoves,
+  kMakers,
+  kSize = kMakers + 4,
+  kChipSize,
+  kDataWidth,
+  kRecentCes,
+  kSinceFirstError = kRecentCes + kLags.size(),
+  kSinceDimmUe,
+  kSinceNodeUe,
+  kCount,
+};
+
+}  // namespace feature
+
+using FeatureRow = std::array<float, feature::kCount>;
+
+struct FeatureName {
+  std::string name;
+  std::string_view group;
+};
+
+// In the order of the row.
+const std::vector<FeatureName>& feature_names();
+
+}  // namespace ueguard

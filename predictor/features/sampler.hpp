@@ -1,0 +1,59 @@
+// Feeds events and module exchanges to the nodes' histories, and says when a DIMM is due a score.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "predictor/features/inventory.hpp"
+#include "predictor/features/node_history.hpp"
+
+namespace ueguard {
+
+// A DIMM is due at the end of each interval in which it had a trigger: an error or, once it has had
+// errors, a boot of its node or its arrival in a slot. GPUs have no features and are never due.
+class Sampler {
+ public:
+  // The calls come in order of time, while the histories stand as they did then.
+  struct Listener {
+    std::function<void(Time, SlotId)> due;
+    // The slot's module is gone, and its errors with it.
+    std::function<void(Time, SlotId)> emptied;
+  };
+
+  // `nodes` is by NodeId. `exchanges` are by time, and `nodes` have seen none of them.
+  Sampler(const Inventory& inventory, std::vector<NodeHistory>& nodes,
+          std::vector<const Installation*> exchanges, Seconds interval, Listener listener);
+
+  // In order of time.
+  void add(const Event& event);
+  // Takes in the exchanges up to `now`. If the last interval has not ended by then, its DIMMs are
+  // due at once, at the time of the last trigger.
+  void finish(Time now);
+
+ private:
+  void run_until(Time time);
+  void close_interval(Time time);
+  void trigger(SlotId slot, Time time);
+  void exchange(const Installation& installation);
+  void empty_slot(SlotId slot, Time time);
+  NodeHistory& node_of(SlotId slot) { return nodes_[inventory_.slot(slot).node]; }
+
+  const Inventory& inventory_;
+  std::vector<NodeHistory>& nodes_;
+  std::vector<const Installation*> exchanges_;
+  std::size_t next_exchange_ = 0;
+  Seconds interval_;
+  Listener listener_;
+
+  std::vector<SlotId> triggered_;
+  std::vector<bool> is_triggered_;  // by slot
+  Time last_trigger_;
+  Time interval_end_;
+  // Modules that were taken out, by serial number, until they turn up in another slot.
+  std::unordered_map<std::string, ModuleHistory> shelf_;
+};
+
+}  // namespace ueguard
