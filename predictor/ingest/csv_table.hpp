@@ -4,12 +4,15 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "predictor/ingest/text_input.hpp"
+
+struct csv_parser;
 
 namespace ueguard {
 
@@ -31,6 +34,32 @@ struct CsvHeader {
 
   // The column of that name, whatever its letter case, spaces, dashes and underscores.
   std::optional<std::size_t> find(std::string_view name) const;
+
+  // Whether `row` is neither empty, a comment nor this header again.
+  bool has_data(const CsvRow& row) const;
+};
+
+// Makes rows of lines. A quoted cell may span several.
+class CsvSplitter {
+ public:
+  explicit CsvSplitter(char separator);
+
+  // The row that this line ends, if it ends one. It lasts until the next call.
+  const CsvRow* take(std::string_view line, std::size_t number);
+
+  // The line of a quote that is still open, and the bytes read since.
+  std::optional<std::size_t> open_quote() const;
+  std::size_t held() const { return held_; }
+
+ private:
+  bool split_plain(std::string_view line);
+  bool split_quoted(std::string_view line);
+
+  char separator_;
+  std::shared_ptr<csv_parser> parser_;
+  std::vector<std::string> unquoted_;
+  std::size_t held_ = 0;
+  CsvRow row_;
 };
 
 // The first row in the start of a file that `fits`, with the separator that makes it fit.

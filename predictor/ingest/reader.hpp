@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "predictor/ingest/record.hpp"
+#include "predictor/ingest/text_input.hpp"
 #include "predictor/ingest/timestamp.hpp"
 
 namespace ueguard {
@@ -35,19 +36,21 @@ std::string format_names();
 
 // What a log itself does not say. Each setter takes an option's text, or throws a UsageError.
 struct ReadOptions {
-  void set_format(std::string_view text);     // --format NAME
-  void set_node(std::string_view text);       // --node NAME
-  void set_year(std::string_view text);       // --year YEAR
-  void set_timezone(std::string_view text);   // --timezone ZONE
-  void set_boot_time(std::string_view text);  // --boot-time TIME
-  void add_column(std::string_view text);     // --column FIELD=HEADER[+HEADER]
-  void add_kind(std::string_view text);       // --kind VALUE=KIND
+  void set_format(std::string_view text);      // --format NAME
+  void set_node(std::string_view text);        // --node NAME
+  void set_year(std::string_view text);        // --year YEAR
+  void set_timezone(std::string_view text);    // --timezone ZONE
+  void set_boot_time(std::string_view text);   // --boot-time TIME
+  void set_date_order(std::string_view text);  // --date-order dmy|mdy
+  void add_column(std::string_view text);      // --column FIELD=HEADER[+HEADER]
+  void add_kind(std::string_view text);        // --kind VALUE=KIND
 
   std::optional<Format> format;
   std::string node;                            // for formats that name no host
   std::optional<int> year;                     // of the first line, where lines have none
   Zone zone;                                   // for stamps that have no offset
   std::optional<Stamp> boot_time;              // for dmesg with no dates
+  DateOrder date_order = DateOrder::unknown;   // in a CSV file
   std::map<std::string, std::string> columns;  // by field
   std::map<std::string, Kind> kinds;           // by lowercase value
 };
@@ -57,9 +60,6 @@ struct ReadOptions {
 // what was readable.
 void read_log(const std::string& path, const ReadOptions& options, RecordSink& sink,
               const std::function<void(double)>& progress = {});
-
-// A followed file's lines may be this long. Feed a longer one cut to this length plus one.
-constexpr std::size_t kLongestLine = 1 << 20;
 
 // Reads one followed file: syslog, journal JSON, a CSV file of events, or a spool. It recognises
 // the format from the first lines that have one. Bad input goes to the sink as not understood;
@@ -73,12 +73,15 @@ class LineReader {
   ~LineReader();
 
   // `lines` are whole, each with its newline. `now` dates lines that have no year; for a file
-  // that is no longer written, its modification time is better.
+  // that is no longer written, its modification time is better. Cut a line that is longer than
+  // kLongestLine to one byte more.
   void feed(std::string_view lines, Time now, RecordSink& sink);
 
-  // Whether a record waits for lines that may never come. Call flush() when the file has been
-  // quiet for about a second, and at its end. Lines that come after all add nothing twice.
+  // Whether a record waits for lines that may never come. While one does, call release() about
+  // once a second: it delivers those that have waited long enough. flush() delivers all, at the
+  // file's end. Lines that come after all add nothing twice.
   bool waiting() const;
+  void release(Time now, RecordSink& sink);
   void flush(RecordSink& sink);
 
   // Store it in one transaction with the file's offset and the records delivered so far.

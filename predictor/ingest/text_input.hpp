@@ -11,6 +11,17 @@
 
 namespace ueguard {
 
+constexpr std::size_t kLongestLine = 1 << 20;
+
+// Takes the first line from `lines`, and returns it without its ending.
+inline std::string_view take_line(std::string_view& lines) {
+  const std::size_t end = lines.find('\n');
+  std::string_view line = lines.substr(0, end);
+  lines.remove_prefix(end == std::string_view::npos ? lines.size() : end + 1);
+  if (!line.empty() && line.back() == '\r') line.remove_suffix(1);
+  return line;
+}
+
 // Every call throws an InputError if the input is unreadable, cut short or past a limit. Text lasts
 // until the next call.
 class TextInput {
@@ -27,12 +38,20 @@ class TextInput {
   // The start of what is left, without taking it.
   std::string_view peek();
 
-  // The next whole lines, each with its newline; empty at the end.
+  // The next whole lines; empty at the end. A last line with no newline comes alone. Of a line
+  // longer than kLongestLine a part may be missing, but it is still too long.
   std::string_view next_lines();
+
+  // All that is left, as it is. Throws if that is more than `most` bytes.
+  std::string rest(std::size_t most);
 
   // The next line without its ending, and that line's number.
   std::optional<std::string_view> next_line();
   std::size_t line_number() const;
+
+  // When a regular file was last written. Nothing for a pipe or standard input.
+  std::optional<Time> modified() const;
+  bool gzipped() const;
 
   // From 0 to 1.
   double share_read() const;

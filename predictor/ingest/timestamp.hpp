@@ -30,10 +30,20 @@ class Zone {
   // first, unless that is well before `previous`.
   Time to_utc(Stamp stamp, std::optional<Time> previous = std::nullopt) const;
 
+  // Whether to_utc() can depend on `previous`, for this reading or one an hour earlier.
+  bool near_repeated_hour(Stamp stamp) const;
+
  private:
   const date::time_zone* zone_ = nullptr;
   std::optional<Seconds> offset_;
 };
+
+// Midnight of that day on any clock, if there is such a day from 1970 to 2199.
+std::optional<Seconds> start_of_day(int year, int month, int day);
+int year_of(Seconds reading);
+
+// Takes "2026-03-01T10:00:00" from the front of `text`, with any fraction and offset.
+std::optional<Stamp> take_iso_stamp(std::string_view& text);
 
 // Which comes first in a date such as 03/01/2026.
 enum class DateOrder : std::uint8_t { unknown, month_first, day_first };
