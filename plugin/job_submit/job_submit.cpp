@@ -1,0 +1,121 @@
+// job_submit/ueguard: records a job's terms, steers it, and supervises the engine.
+#include <cerrno>
+#include <cmath>
+
+#include "plugin/host/host.hpp"
+#include "plugin/host/variables.h"
+#include "plugin/job_submit/admission.hpp"
+#include "plugin/job_submit/installation.hpp"
+#include "plugin/job_submit/supervisor.hpp"
+#include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
+
+UEGUARD_PLUGIN("ueguard job submit plugin", "job_submit/ueguard")
+
+namespace ueguard {
+namespace {
+
+// A plain pointer: slurmctld may exit without calling fini(), with its threads still in a hook.
+Supervisor* supervisor = nullptr;
+
+std::string_view terms_given(const job_desc_msg_t& job) {
+  constexpr std::string_view kPrefix = UEGUARD_TERMS_VARIABLE "=";
+  for (std::uint32_t i = 0; i < job.spank_job_env_size; ++i) {
+    const std::string_view variable = view_of(job.spank_job_env[i]);
+    if (starts_with(variable, kPrefix)) return variable.substr(kPrefix.size());
+  }
+  return {};
+}
+
+// From what the job itself says: the partition's defaults are not applied yet.
+NodeHours planned_work(const job_desc_msg_t& job) {
+  double nodes = job.min_nodes != NO_VAL ? job.min_nodes : 1;
+  if (job.num_tasks != NO_VAL && job.ntasks_per_node != NO_VAL16 && job.ntasks_per_node != 0) {
+    nodes = std::max(nodes, std::ceil(1.0 * job.num_tasks / job.ntasks_per_node));
+  }
+  return {nodes * (job.time_limit != NO_VAL ? job.time_limit / 60.0 : 1)};
+}
+
+Submission submission_of(const job_desc_msg_t& job) {
+  Submission submission;
+  submission.terms = terms_given(job);
+  submission.constraint = view_of(job.features);
+  submission.has_preference = !view_of(job.prefer).empty();
+  // Only the first component of a heterogeneous job carries the script.
+  submission.has_script =
+      job.script != nullptr || (job.het_job_offset != 0 && job.het_job_offset != NO_VAL);
+  submission.forbids_requeue = job.requeue == 0;
+  submission.planned = planned_work(job);
+  return submission;
+}
+
+void tell_submitter(char** message, const std::string& text) {
+  if (message == nullptr || text.empty()) return;
+  assign(*message, *message != nullptr ? *message + ("\n" + text) : text);
+}
+
+void apply(const Admission& admission, job_desc_msg_t& job) {
+  // An earlier plugin may have copied the user's text into the field, and a token with it.
+  const std::string others = without_token(view_of(job.admin_comment));
+  const Token token = to_token(admission.terms);
+  assign(job.admin_comment, token.entries().empty() ? others : with_token(others, token));
+  if (admission.terms.requeue) {
+    job.requeue = 1;
+    if (job.open_mode == 0) job.open_mode = OPEN_MODE_APPEND;
+  }
+  if (!admission.constraint.empty()) {
+    assign(job.features, admission.constraint);
+    // Slurm takes a node at risk for one that needs a reboot, and would wait this long for others.
+    job.delay_boot = 0;
+  }
+}
+
+int submit(job_desc_msg_t& job, char** message) {
+  const Submission submission = submission_of(job);
+  const auto engine = supervisor != nullptr ? supervisor->state() : std::nullopt;
+  if (submission.terms.empty() && job.admin_comment == nullptr &&
+      !is_steered_unasked(submission.planned, engine)) {
+    return SLURM_SUCCESS;
+  }
+  try {
+    const Admission admission = admit(submission, engine);
+    apply(admission, job);
+    tell_submitter(message, admission.notes);
+    return SLURM_SUCCESS;
+  } catch (const UsageError& refusal) {
+    tell_submitter(message, refusal.what());
+    return EINVAL;
+  }
+}
+
+Supervisor::Plan plan() {
+  return {engine_program, features_are_soft,
+          [](const std::string& line) { slurm_info("ueguard: %s", line.c_str()); },
+          [](const std::string& line) { slurm_error("ueguard: %s", line.c_str()); }};
+}
+
+}  // namespace
+}  // namespace ueguard
+
+extern "C" {
+
+// A failure here would be fatal to slurmctld, so none is reported.
+int init() {
+  ueguard::guarded([] { ueguard::supervisor = new ueguard::Supervisor(ueguard::plan()); });
+  return SLURM_SUCCESS;
+}
+
+int fini() {
+  delete std::exchange(ueguard::supervisor, nullptr);
+  return SLURM_SUCCESS;
+}
+
+int job_submit(job_desc_msg_t* job, std::uint32_t /*submitter*/, char** message) {
+  int result = SLURM_SUCCESS;
+  ueguard::guarded([&] { result = ueguard::submit(*job, message); });
+  return result;
+}
+
+// Terms are fixed at submission, and Slurm itself keeps users from changing AdminComment.
+int job_modify() { return SLURM_SUCCESS; }
+}

@@ -1,0 +1,137 @@
+// Slurm's own way to forward a SPANK option leaks it into every later component of a heterogeneous
+// job and into every job submitted from inside this one. So its variables are removed, and the
+// terms travel as one token.
+#include "plugin/spank/options.hpp"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "plugin/host/variables.h"
+#include "predictor/domain/descriptor.hpp"
+#include "predictor/domain/terms.hpp"
+#include "predictor/domain/text.hpp"
+
+namespace ueguard {
+namespace {
+
+struct Command {
+  Terms terms;         // of the component being read
+  bool given = false;  // whether any component had an option
+  // The job that srun will join, by the environment that it started with.
+  std::optional<std::uint32_t> enclosing_job;
+  bool inherits_terms = false;
+  bool knows_components = false;
+} command;
+
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+int take_option(int index, const char* value, int remote) {
+  if (remote != 0) return 0;
+  try {
+    set_term(command.terms, kTermOptions.at(index).name, view_of(value));
+    command.given = true;
+    return 0;
+  } catch (const std::exception& error) {
+    slurm_error("%s", error.what());
+    return -1;
+  }
+}
+
+void forget_inherited_terms(spank_t spank) {
+  unsetenv(UEGUARD_JOB_TERMS_VARIABLE);
+  unsetenv(UEGUARD_SIGNAL_VARIABLE);
+  spank_job_control_unsetenv(spank, UEGUARD_TERMS_VARIABLE);
+}
+
+void remove_slurms_variables(spank_t spank) {
+  for (const TermOption& option : kTermOptions) {
+    const std::string variable = "_SLURM_SPANK_OPTION_ueguard_ue_" + std::string(option.name);
+    unsetenv(variable.c_str());
+    spank_job_control_unsetenv(spank, variable.c_str());
+  }
+}
+
+// The tokens of a job and of its other components, from the controller.
+void load_terms(std::uint32_t job) {
+  job_info_msg_t* answer = nullptr;
+  if (slurm_load_job(&answer, job, SHOW_ALL) != SLURM_SUCCESS) return;
+  const std::unique_ptr<job_info_msg_t, decltype(&slurm_free_job_info_msg)> jobs(
+      answer, slurm_free_job_info_msg);
+  std::string tokens;
+  for (std::uint32_t i = 0; i < jobs->record_count; ++i) {
+    const auto token = Token::find(view_of(jobs->job_array[i].admin_comment));
+    if (token) tokens += (tokens.empty() ? "" : " ") + token->text();
+    // The tasks of an array have the same terms.
+    if (jobs->job_array[i].het_job_id == 0) break;
+  }
+  setenv(UEGUARD_JOB_TERMS_VARIABLE, tokens.c_str(), 1);
+}
+
+// SPANK cannot see srun's own options. A wrong yes costs one request to the controller.
+bool may_name_a_job() {
+  const Descriptor file(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
+  char words[16384];
+  const ssize_t size = read(file.get(), words, sizeof words);
+  return size > 0 && contains({words, static_cast<std::size_t>(size)}, "--jobi");
+}
+
+void submit_terms(spank_t spank, const std::string& token) {
+  spank_job_control_setenv(spank, UEGUARD_TERMS_VARIABLE, token.c_str(), 1);
+  if (spank_context() == S_CTX_LOCAL) {
+    const std::string earlier(view_of(std::getenv(UEGUARD_JOB_TERMS_VARIABLE)));
+    setenv(UEGUARD_JOB_TERMS_VARIABLE, (earlier.empty() ? token : earlier + " " + token).c_str(),
+           1);
+  }
+  if (!contains(view_of(slurm_conf.job_submit_plugins), "ueguard")) {
+    slurm_info("ueguard: the --ue-* options have no effect: this site has not enabled ueguard");
+  }
+}
+
+}  // namespace
+
+void register_options(spank_t spank) {
+  for (std::size_t i = 0; i < kTermOptions.size(); ++i) {
+    // Slurm copies the texts.
+    std::string name = "ue-" + std::string(kTermOptions[i].name);
+    std::string argument(kTermOptions[i].argument);
+    std::string help(kTermOptions[i].help);
+    spank_option option{name.data(),         argument.empty() ? nullptr : argument.data(),
+                        help.data(),         !argument.empty(),
+                        static_cast<int>(i), take_option};
+    spank_option_register(spank, &option);
+  }
+  if (spank_context() == S_CTX_LOCAL) {
+    command.enclosing_job = parse_integer<std::uint32_t>(view_of(std::getenv("SLURM_JOB_ID")));
+    // A job id that was exported by hand comes without the rest of the job's environment.
+    command.inherits_terms = command.enclosing_job && is_set("SLURM_JOB_NODELIST");
+    if (!command.enclosing_job) forget_inherited_terms(spank);
+  }
+  if (spank_context() == S_CTX_ALLOCATOR) forget_inherited_terms(spank);
+}
+
+void pass_on_options(spank_t spank) {
+  remove_slurms_variables(spank);
+  const Token token = to_token(std::exchange(command.terms, {}));
+  if (!command.enclosing_job) {
+    spank_job_control_unsetenv(spank, UEGUARD_TERMS_VARIABLE);
+    if (!token.entries().empty()) submit_terms(spank, token.text());
+  } else if (is_set("SLURM_HET_SIZE") && !std::exchange(command.knows_components, true)) {
+    // The environment has one component's terms at most, and srun is about to copy it.
+    load_terms(*command.enclosing_job);
+  }
+}
+
+void prepare_step(spank_t spank) {
+  std::uint32_t job = 0;
+  spank_get_item(spank, S_JOB_ID, &job);
+  const bool at_home = command.inherits_terms && command.enclosing_job == job;
+  const bool joins = command.enclosing_job || may_name_a_job();
+  if (joins && !at_home && !command.knows_components) load_terms(job);
+  if (command.given && command.enclosing_job) {
+    slurm_info("ueguard: --ue-* options have no effect on a step; give them to sbatch or salloc");
+  }
+}
+
+}  // namespace ueguard
