@@ -45,6 +45,7 @@ include predictor/policy/Makefile.inc
 include predictor/engine/Makefile.inc
 include predictor/backtest/Makefile.inc
 include plugin/Makefile.inc
+include predictor/fault/Makefile.inc
 include tests/bench/Makefile.inc
 
 # An installed tree under the build folder, which the private cluster runs from.

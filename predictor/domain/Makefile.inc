@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += libdomain.la
 libdomain_la_LIBADD = $(FMT_LIBS) $(INIH_LIBS)
 libdomain_la_SOURCES = \
+	%D%/cluster_view.hpp \
 	%D%/decision.hpp \
 	%D%/descriptor.hpp \
 	%D%/error.cpp %D%/error.hpp \

@@ -45,4 +45,12 @@ struct Fleet {
   std::vector<Installation> installations;  // by time
 };
 
+// The module that sits in `slot` now, as far as it is known.
+inline Module module_in(const Fleet& fleet, SlotId slot) {
+  for (auto at = fleet.installations.rbegin(); at != fleet.installations.rend(); ++at) {
+    if (at->slot == slot) return at->module;
+  }
+  return {};
+}
+
 }  // namespace ueguard

@@ -26,16 +26,29 @@ std::vector<Registration>& registrations() {
   return all;
 }
 
-constexpr std::array<const char*, 4> kGroupHeadings{"The cluster", "Error history", "Models",
-                                                    "Jobs"};
+constexpr std::array<const char*, 5> kGroupHeadings{"The cluster", "Error history", "Models",
+                                                    "Jobs", "Applications"};
 
 void refuse_unknown_command(std::string_view typed) {
   std::vector<std::string_view> names;
-  for (const Registration& entry : registrations()) names.push_back(entry.name);
+  for (const Registration& entry : registrations()) names.push_back(split(entry.name, ' ').front());
   if (starts_with(typed, "-") || std::count(names.begin(), names.end(), typed) > 0) return;
   const std::string hint = did_you_mean(typed, names);
   throw UsageError("unknown command " + quote(typed) +
                    (hint.empty() ? "; see ueguard --help" : hint));
+}
+
+// "fault inject" becomes a subcommand of "fault".
+CLI::App* add_subcommand(CLI::App& app, const Registration& entry) {
+  const char* heading = kGroupHeadings.at(static_cast<std::size_t>(entry.group));
+  const auto words = split(entry.name, ' ');
+  const std::string first(words.front());
+  if (words.size() == 1) return app.add_subcommand(first, entry.summary)->group(heading);
+  const auto known = app.get_subcommands([&](CLI::App* other) { return other->check_name(first); });
+  CLI::App* parent = known.empty() ? app.add_subcommand(first)->group(heading) : known.front();
+  parent->require_subcommand(1);
+  parent->description(parent->get_description() + (known.empty() ? "" : "; ") + entry.summary);
+  return parent->add_subcommand(std::string(words.back()), entry.summary)->group("Commands");
 }
 
 int parse_and_run(int argc, char** argv) {
@@ -48,8 +61,7 @@ int parse_and_run(int argc, char** argv) {
   });
   Command* chosen = nullptr;
   for (const Registration& entry : all) {
-    CLI::App* subcommand = app.add_subcommand(std::string(entry.name), entry.summary);
-    subcommand->group(kGroupHeadings.at(static_cast<std::size_t>(entry.group)));
+    CLI::App* subcommand = add_subcommand(app, entry);
     subcommand->callback([&chosen, &entry] { chosen = entry.command; });
     Options options(*subcommand);
     entry.command->declare(options);

@@ -51,7 +51,7 @@ class Command {
 };
 
 // The headings of `ueguard --help`, in order.
-enum class Group { cluster, history, model, job };
+enum class Group { cluster, history, model, job, application };
 
 void add_command(Group group, const char* name, const char* summary, Command& command);
 

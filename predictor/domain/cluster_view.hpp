@@ -1,0 +1,91 @@
+// The cluster's nodes and jobs, as the controller last described them.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "predictor/domain/time.hpp"
+
+namespace ueguard {
+
+struct ClusterNode {
+  std::string name;
+  std::string hostname;
+  std::string address;
+  std::string comment;
+  std::string reason;
+  std::string available_features;
+  std::string active_features;
+  std::uint32_t cpus = 1;
+  std::optional<Time> boot;
+  // Indices into ClusterView::partitions.
+  std::vector<std::size_t> partitions;
+  bool drained = false;
+  bool down = false;
+  // Powered down, powering up or waiting for a reboot.
+  bool in_transition = false;
+};
+
+struct ClusterJob {
+  enum class State { pending, running, suspended, ended };
+
+  // Names this job alone: "123", "123_4" for an array task, "123+1" for a component.
+  std::string id;
+  std::uint32_t number = 0;
+  // The leader's number if it is a component of a heterogeneous job, else 0.
+  std::uint32_t leader = 0;
+  std::string name;
+  std::uint32_t user = 0;
+  State state = State::pending;
+  std::string partition;
+  // Indices into ClusterView::nodes.
+  std::vector<std::size_t> nodes;
+  std::uint32_t cpus = 0;
+  bool batch = false;
+  Time start;
+  // When it last began to run, and how long it had run before; a suspension moves these.
+  Time resumed;
+  Seconds earlier_run{};
+  // When it may be killed: its time limit and OverTimeLimit.
+  std::optional<Time> deadline;
+  std::string admin_comment;
+  std::string comment;
+  std::string constraint;
+};
+
+struct ClusterStep {
+  std::uint32_t number = 0;
+  std::string name;
+  Time start;
+};
+
+struct ClusterPartition {
+  std::string name;
+  std::size_t nodes = 0;
+};
+
+// What slurm.conf says of plugins.
+struct ClusterSetup {
+  std::string version;
+  std::vector<std::string> job_submit_plugins;
+  std::vector<std::string> node_features_plugins;
+  std::string plugstack_file;
+};
+
+inline bool uses_ueguard(const std::vector<std::string>& plugins) {
+  return std::find(plugins.begin(), plugins.end(), "ueguard") != plugins.end();
+}
+
+struct ClusterView {
+  ClusterSetup setup;
+  std::vector<ClusterPartition> partitions;
+  std::vector<ClusterNode> nodes;
+  // Those that have not ended.
+  std::vector<ClusterJob> jobs;
+};
+
+}  // namespace ueguard
