@@ -1,3 +1,6 @@
+# The programs that `make bench` builds. The parts included after this one add theirs.
+bench_programs =
+
 libpredictor_a_SOURCES += \
 	%D%/bins.cpp %D%/bins.hpp \
 	%D%/block_scorer.cpp %D%/block_scorer.hpp \
@@ -18,3 +21,12 @@ unit_tests_SOURCES += \
 	tests/unit/learn/basics_test.cpp \
 	tests/unit/learn/forest_test.cpp \
 	tests/unit/learn/rows.hpp
+
+# The fleet simulator.
+libpredictor_a_SOURCES += \
+	predictor/backtest/simulator.cpp predictor/backtest/simulator.hpp \
+	predictor/backtest/simulator_plan.cpp predictor/backtest/simulator_plan.hpp \
+	predictor/backtest/simulator_rates.cpp predictor/backtest/simulator_rates.hpp
+ueguard_SOURCES += tools/ueguard/simulate.cpp
+unit_tests_SOURCES += tests/unit/backtest/simulator_test.cpp
+dist_man_MANS += man/ueguard-simulate.1
