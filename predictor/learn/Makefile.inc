@@ -4,22 +4,32 @@ bench_programs =
 libpredictor_a_SOURCES += \
 	%D%/bins.cpp %D%/bins.hpp \
 	%D%/block_scorer.cpp %D%/block_scorer.hpp \
+	%D%/boosting.cpp %D%/boosting.hpp \
 	%D%/bootstrap.cpp %D%/bootstrap.hpp \
 	%D%/dataset.hpp \
 	%D%/forest.cpp %D%/forest.hpp \
 	%D%/forest_file.cpp %D%/forest_file.hpp \
 	%D%/grower.cpp %D%/grower.hpp \
-	%D%/learner.hpp \
+	%D%/learner.cpp %D%/learner.hpp \
+	%D%/log_odds.hpp \
+	%D%/naive_bayes.cpp \
+	%D%/neighbours.cpp \
+	%D%/network.cpp \
 	%D%/parallel.cpp %D%/parallel.hpp \
+	%D%/points.cpp %D%/points.hpp \
 	%D%/random.hpp \
 	%D%/row_scorer.cpp %D%/row_scorer.hpp \
 	%D%/row_sets.cpp %D%/row_sets.hpp \
+	%D%/sampling.cpp %D%/sampling.hpp \
 	%D%/scorer.cpp %D%/scorer.hpp \
+	%D%/standardizer.cpp %D%/standardizer.hpp \
+	%D%/svm.cpp \
 	%D%/tree.hpp
 
 unit_tests_SOURCES += \
 	tests/unit/learn/basics_test.cpp \
 	tests/unit/learn/forest_test.cpp \
+	tests/unit/learn/learner_test.cpp \
 	tests/unit/learn/rows.hpp
 
 # The fleet simulator.

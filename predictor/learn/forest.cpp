@@ -86,12 +86,14 @@ Forest Forest::train(const Dataset& data, const ForestOptions& options) {
   const Bins bins(data, options.threads);
   const Classes classes = classes_of(data);
   const Growth growth{options.depth, options.smallest_split,
-                      static_cast<std::size_t>(std::sqrt(data.width()))};
+                      static_cast<std::size_t>(std::sqrt(data.width())), options.extra};
   GrownForest grown{data.width(), std::vector<Tree>(options.trees)};
   parallel_for(options.trees, options.threads, [&](std::size_t tree) {
     Random random(options.seed, tree);
-    const std::vector<std::uint32_t> draws =
-        options.balanced ? draw_level(classes, random) : draw_plain(data.size(), random);
+    const std::vector<std::uint32_t> draws = options.balanced ? draw_level(classes, random)
+                                             : options.extra
+                                                 ? std::vector<std::uint32_t>(data.size(), 1)
+                                                 : draw_plain(data.size(), random);
     grown.trees[tree] = grow_tree(bins, drawn_rows(data, draws), growth, random);
   });
   return Forest(std::make_shared<Parts>(std::move(grown)));
@@ -106,6 +108,8 @@ std::string Forest::save() const { return write_forest(parts_->grown); }
 std::size_t Forest::width() const { return parts_->grown.width; }
 
 std::size_t Forest::trees() const { return parts_->grown.trees.size(); }
+
+const std::vector<Tree>* Forest::summed_trees() const { return &parts_->grown.trees; }
 
 double Forest::score(const float* row) const { return parts_->by_row.score(row); }
 

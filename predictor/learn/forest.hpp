@@ -24,6 +24,8 @@ struct ForestOptions {
   std::size_t threads = 1;
   // Each tree draws as many negatives as positives.
   bool balanced = false;
+  // Extremely randomized trees: each sees every row, and a feature's cut is drawn, not sought.
+  bool extra = false;
 };
 
 // Why a row got its score: `base` and the features' parts add up to it.
@@ -45,6 +47,7 @@ class Forest final : public Scorer {
   double score(const float* row) const override;
   void score_batch(const float* rows, std::size_t count, double* scores) const override;
   std::size_t width() const override;
+  const std::vector<Tree>* summed_trees() const override;
 
   std::size_t trees() const;
   // Each feature's share of the fall in Gini impurity. They add up to 1, unless nothing was split.

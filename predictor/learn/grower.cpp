@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
-#include <optional>
+#include <utility>
 
 namespace ueguard {
 namespace {
@@ -43,34 +43,46 @@ struct Parting {
   bool found() const { return gain >= 0; }
 };
 
-// Moves a histogram's filled bins, in order, from the right side of a parting to the left.
-class Sweep {
- public:
-  Sweep(Histogram& histogram, Sums total, const Parting& best)
-      : histogram_(histogram), weight_(total[0]), target_(total[1]), best_(best) {}
-
-  void pass(std::uint32_t bin) {
-    const double lean = left_target_ * weight_ - target_ * left_weight_;
-    const double spread = left_weight_ * (weight_ - left_weight_);
-    if (lean * lean > best_.gain * spread && spread > 0) {
-      best_ = {lean * lean / spread, histogram_.feature, previous_, bin};
-    }
-    Sums& sums = histogram_.sums[bin];
-    left_weight_ += sums[0];
-    left_target_ += sums[1];
-    sums = Sums{};
-    previous_ = bin;
-  }
-
-  const Parting& best() const { return best_; }
-
- private:
-  Histogram& histogram_;
-  double weight_, target_;
-  double left_weight_ = 0, left_target_ = 0;
-  std::uint32_t previous_ = 0;
-  Parting best_;
+// The bins of a histogram that hold rows, ascending.
+struct FilledBins {
+  std::array<std::uint8_t, Bins::kMost> bins;
+  std::size_t count = 0;
 };
+
+void list_noted(Histogram& histogram, FilledBins& filled) {
+  std::size_t count = 0;
+  for (std::size_t word = 0; word < histogram.filled.size(); ++word) {
+    for (std::uint64_t bits = histogram.filled[word]; bits != 0; bits &= bits - 1) {
+      filled.bins[count++] = word * 64 + __builtin_ctzll(bits);
+    }
+  }
+  filled.count = count;
+  histogram.filled = {};
+}
+
+void list_weighty(const Histogram& histogram, std::size_t last_bin, FilledBins& filled) {
+  std::size_t count = 0;
+  for (std::size_t bin = 0; bin <= last_bin; ++bin) {
+    filled.bins[count] = bin;
+    count += histogram.sums[bin][0] > 0 ? 1 : 0;
+  }
+  filled.count = count;
+}
+
+// Empties the histogram bin by bin into the left side, and offers `consider` each parting between.
+template <class Consider>
+void sweep(Histogram& histogram, const FilledBins& filled, Sums total, Consider consider) {
+  const double weight = total[0], target = total[1];
+  double left_weight = 0, left_target = 0;
+  for (std::size_t i = 1; i < filled.count; ++i) {
+    const Sums sums = std::exchange(histogram.sums[filled.bins[i - 1]], Sums{});
+    left_weight += sums[0];
+    left_target += sums[1];
+    const double lean = left_target * weight - target * left_weight;
+    consider(lean * lean, left_weight * (weight - left_weight), filled.bins[i - 1], filled.bins[i]);
+  }
+  histogram.sums[filled.bins[filled.count - 1]] = Sums{};
+}
 
 class Grower {
  public:
@@ -151,8 +163,11 @@ class Grower {
       const bool few = rows.size() <= kFewRows;
       const Sums total = few ? fill<true>(rows, count) : fill<false>(rows, count);
       for (std::size_t i = 0; i < count; ++i) {
-        best =
-            few ? sweep_noted(histograms_[i], total, best) : sweep_all(histograms_[i], total, best);
+        Histogram& histogram = histograms_[i];
+        FilledBins filled;
+        few ? list_noted(histogram, filled)
+            : list_weighty(histogram, bins_.cuts(histogram.feature).size(), filled);
+        improve(best, histogram, filled, total);
       }
     }
     return best;
@@ -176,27 +191,20 @@ class Grower {
     return total;
   }
 
-  static Parting sweep_noted(Histogram& histogram, Sums total, const Parting& best) {
-    Sweep sweep(histogram, total, best);
-    for (std::size_t word = 0; word < histogram.filled.size(); ++word) {
-      for (std::uint64_t bits = histogram.filled[word]; bits != 0; bits &= bits - 1) {
-        sweep.pass(word * 64 + __builtin_ctzll(bits));
-      }
-    }
-    histogram.filled = {};
-    return sweep.best();
-  }
-
-  Parting sweep_all(Histogram& histogram, Sums total, const Parting& best) const {
-    Sweep sweep(histogram, total, best);
-    std::array<std::uint8_t, Bins::kMost> filled;
-    std::size_t count = 0;
-    for (std::size_t bin = 0; bin <= bins_.cuts(histogram.feature).size(); ++bin) {
-      filled[count] = bin;
-      count += histogram.sums[bin][0] > 0 ? 1 : 0;
-    }
-    for (std::size_t i = 0; i < count; ++i) sweep.pass(filled[i]);
-    return sweep.best();
+  void improve(Parting& best, Histogram& histogram, const FilledBins& filled, Sums total) {
+    // The gain is the first over the second; dividing is slow, and seldom needed.
+    const auto consider = [&](double lean, double spread, std::uint32_t below,
+                              std::uint32_t above) {
+      if (lean > best.gain * spread && spread > 0)
+        best = {lean / spread, histogram.feature, below, above};
+    };
+    if (!growth_.random_cuts) return sweep(histogram, filled, total, consider);
+    const std::uint32_t cut =
+        filled.bins[0] + random_.below(filled.bins[filled.count - 1] - filled.bins[0]);
+    sweep(histogram, filled, total,
+          [&](double lean, double spread, std::uint32_t below, std::uint32_t above) {
+            if (below <= cut && cut < above) consider(lean, spread, cut, cut + 1);
+          });
   }
 
   // It keeps the rows in order, and writes each to both sides so as not to branch.

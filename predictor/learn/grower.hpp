@@ -24,6 +24,8 @@ struct Growth {
   std::size_t smallest_split = 2;
   // So many are drawn for each split, and then as many again while none of them varies.
   std::size_t features_tried = 1;
+  // Each feature is tried at one random cut alone.
+  bool random_cuts = false;
 };
 
 // There must be a row.

@@ -1,4 +1,4 @@
-// The learners and the ways of handling imbalance that a backtest can compare.
+// The learners and the ways of handling imbalance that can be compared.
 #pragma once
 
 #include <array>
@@ -13,9 +13,26 @@
 
 namespace ueguard {
 
-enum class Learner : std::uint8_t { forest, boosting, bayes, logistic, svm, neural };
-inline constexpr std::array<std::string_view, 6> kLearnerNames = {"forest",   "boosting", "bayes",
-                                                                  "logistic", "svm",      "neural"};
+enum class Learner : std::uint8_t {
+  forest,
+  boosting,
+  bayes,
+  logistic,
+  svm,
+  neural,
+  knn,
+  adaboost,
+  bagged_svm,
+  extra_trees,
+  one_class_svm,  // it learns from the positives alone
+};
+inline constexpr std::array<std::string_view, 11> kEveryLearnerName = {
+    "forest", "boosting", "bayes",      "logistic",    "svm",          "neural",
+    "knn",    "adaboost", "bagged-svm", "extra-trees", "one-class-svm"};
+// The first six, which a backtest offers and parse_learner() knows.
+inline constexpr std::array<std::string_view, 6> kLearnerNames = {
+    kEveryLearnerName[0], kEveryLearnerName[1], kEveryLearnerName[2],
+    kEveryLearnerName[3], kEveryLearnerName[4], kEveryLearnerName[5]};
 
 enum class Sampling : std::uint8_t {
   under,     // drop rows of the larger class until the two are level
