@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,10 @@ struct Changes {
   std::vector<Event> added;
   // Nodes whose history or modules changed in another way; none of their events is in `added`.
   std::vector<NodeId> rewritten;
+  // For each of them, the time before which nothing changed. It may be Time::min().
+  std::vector<Time> rewritten_from;
+  // A node, slot or installation was added or changed, so fleet() differs.
+  bool fleet_changed = false;
 };
 
 // From `from` up to, but not including, `to`.
@@ -48,17 +53,71 @@ struct Feed {
   std::optional<Time> last_line;
 };
 
-// One connection, for one thread at a time.
+// What Fleet leaves out of a slot.
+struct SlotDetails {
+  // Its own id, or that of the slot for which its label is another name.
+  SlotId same_as = 0;
+  // The node's latest inventory has a module there.
+  bool in_inventory = false;
+  std::string bank_locator;
+  std::string locator;
+  std::string type;
+};
+
+// On hosts that match the pattern `nodes`, errors logged on `label` are in `slot`.
+struct LabelRule {
+  std::string nodes;
+  std::string label;
+  std::string slot;
+
+  friend bool operator==(const LabelRule& a, const LabelRule& b) {
+    return a.nodes == b.nodes && a.label == b.label && a.slot == b.slot;
+  }
+};
+
+// How far the engine has read one of its source files.
+struct FollowedFile {
+  std::string path;
+  std::uint32_t source = 0;
+  std::uint64_t inode = 0;
+  std::uint64_t offset = 0;
+  // A checksum of the bytes before `offset`, by which the file is known under any name.
+  std::uint64_t fingerprint = 0;
+  std::optional<Time> last_record;
+  std::string reader;  // LineReader's state
+  // Lines that were not understood since the file was last rotated, and the last of them.
+  std::uint64_t not_understood = 0;
+  std::uint64_t last_line = 0;
+  std::string last_cause;
+};
+
+// Decisions are dropped when a new one is this much later.
+constexpr Days kKeepDecisions{400};
+
+class Database;
+
+// One connection, for one thread at a time. History goes in through a StoreSink.
 class Store {
  public:
   enum class Access { read, write, create };
   Store(const std::string& path, Access access);
+  Store(Store&& other) noexcept;
+  Store& operator=(Store&& other) noexcept;
+  ~Store();
 
   // Runs `work` on one consistent state of the store, or as one commit. They nest.
   void reading(const std::function<void()>& work) const;
   void writing(const std::function<void()>& work);
 
+  // A label that is another name for a slot has a Slot too, but scans give it no events.
   Fleet fleet() const;
+  // By SlotId.
+  std::vector<SlotDetails> slot_details() const;
+  // Replaces the site's table from kernel labels to slots.
+  void set_labels(const std::vector<LabelRule>& rules);
+  // From `time` on, the slot holds another module.
+  void add_replacement(SlotId slot, Time time);
+
   // The times of the first and last events, if there are any; `to` is one second past the last.
   std::optional<TimeRange> span() const;
   // Each error once, by time. A UE reported at a boot is dated before that boot.
@@ -66,6 +125,18 @@ class Store {
   void scan_node(NodeId node, TimeRange range, const EventVisitor& visit) const;
   // Only the UEs, without reading the rest.
   void scan_ues(TimeRange range, const EventVisitor& visit) const;
+  // With the times and labels of the logs. Events of one second come in the order of `nodes`.
+  void scan_as_logged(const std::vector<NodeId>& nodes, TimeRange range,
+                      const EventVisitor& visit) const;
+
+  // Folds a little of the storms, or of the detail older than `keep_detail`. Returns false if there
+  // was nothing left to look at.
+  bool fold_some(Time now, std::optional<Duration> keep_detail);
+
+  // By path.
+  std::vector<FollowedFile> followed_files() const;
+  void put_followed_file(const FollowedFile& file);
+  void erase_followed_file(std::string_view path);
 
   // By NodeId. Hosts that only gave signs of life are nodes of the fleet too.
   std::vector<Feed> feeds() const;
@@ -83,6 +154,10 @@ class Store {
   std::vector<std::string> blob_names(std::string_view prefix) const;
   void put_blob(std::string_view name, std::string_view bytes);
   void erase_blob(std::string_view name);
+
+ private:
+  friend class StoreSink;
+  std::unique_ptr<Database> database_;
 };
 
 }  // namespace ueguard

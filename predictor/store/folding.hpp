@@ -1,0 +1,40 @@
+// Folding: storms and old corrected errors give up their detail and keep their counts.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "predictor/store/node_history.hpp"
+
+namespace ueguard {
+
+// Has Store::fold_some() look at the node again; `reports` hold new ones within `given`.
+void note_unfolded(NodeHistory& node, const std::vector<Report>& reports, TimeRange given);
+
+// Recognises reports that were folded. Nothing is left of them but their number, so a source's
+// reports from a folded time count as known until they exceed it.
+class FoldLedger {
+ public:
+  // Gets ready for reports of `node` within `range`, which come by time.
+  void open(const NodeHistory& node, Lane lane, TimeRange range);
+  bool covers(const Report& report) { return !folds_.empty() && take(report); }
+
+ private:
+  bool take(const Report& report);
+
+  struct Fold {
+    std::int64_t id = 0;
+    Time first, last;
+    std::optional<unsigned> voice;
+    std::optional<SlotId> slot;
+    std::uint64_t errors = 0;
+  };
+  std::vector<Fold> folds_;  // by `last`
+  // The errors set against each fold so far, by source and voice.
+  std::map<std::tuple<std::int64_t, SourceId, unsigned>, std::uint64_t> used_;
+};
+
+}  // namespace ueguard

@@ -1,0 +1,278 @@
+// Reading the history: the store keeps it by node, and gives it by time.
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <queue>
+#include <unordered_map>
+
+#include "predictor/store/chunk.hpp"
+#include "predictor/store/store.hpp"
+
+namespace ueguard {
+namespace {
+
+// Makes events of reports: as they were logged, or by slot and at the time that they happened.
+class EventView {
+ public:
+  enum Style { kLogged, kHappened };
+
+  EventView(Database& database, Style style, std::optional<NodeId> node) : style_(style) {
+    if (style == kLogged) return;
+    Query row(database,
+              "SELECT id, same_as FROM slots WHERE same_as NOT NULL AND node BETWEEN ? AND ?",
+              node.value_or(0), node.value_or(UINT32_MAX));
+    while (row.next()) same_as_.emplace(row.get<SlotId>(0), row.get<SlotId>(1));
+  }
+
+  Event operator()(NodeId node, const Report& report) const {
+    const auto other = same_as_.empty() ? same_as_.end() : same_as_.find(report.outcome.slot);
+    return {style_ == kLogged ? report.time : event_time(report),
+            node,
+            other == same_as_.end() ? report.outcome.slot : other->second,
+            report.kind,
+            report.count,
+            report.outcome.location};
+  }
+
+ private:
+  Style style_;
+  std::unordered_map<SlotId, SlotId> same_as_;
+};
+
+bool holds(TimeRange range, Time time) { return range.from <= time && time < range.to; }
+
+void sort_by_time(std::vector<Event>& events) {
+  std::stable_sort(events.begin(), events.end(),
+                   [](const Event& a, const Event& b) { return a.time < b.time; });
+}
+
+// Adds the events within `range` of each row's node and sealed reports.
+void collect(Database& database, Query& rows, const EventView& view, TimeRange range,
+             std::vector<Event>& events) {
+  while (rows.next()) {
+    const auto node = rows.get<NodeId>(0);
+    for (Unpacker at(unseal(rows.get<std::string_view>(1), database)); at.next();) {
+      const Event event = view(node, at.report());
+      if (at.report().outcome.counted && holds(range, event.time)) events.push_back(event);
+    }
+  }
+}
+
+// One node's events within a range, by time. It holds one chunk of the frequent lane at a time.
+class NodeCursor {
+ public:
+  NodeCursor(Database& database, const EventView& view, NodeId node, TimeRange range)
+      : database_(database), view_(view), node_(node), range_(range) {
+    // A UE from before a boot is out of its place in the rare lane, so that is read whole.
+    const Time end = std::min(range.to, Time::max() - 1h) + kBootWindow + 1s;
+    Query rows(database,
+               "SELECT node, reports FROM chunks WHERE node = ? AND lane = ? AND start >= ?"
+               " AND start < ? ORDER BY start",
+               node, int{kRareLane}, first_start(kRareLane), end);
+    collect(database, rows, view, range, rare_);
+    sort_by_time(rare_);
+    std::reverse(rare_.begin(), rare_.end());
+    next_start_ = first_start(kFrequentLane);
+    advance_frequent();
+  }
+  NodeCursor(const NodeCursor&) = delete;
+  NodeCursor& operator=(const NodeCursor&) = delete;
+  ~NodeCursor() = default;
+
+  // Time::max() at the end.
+  Time time() const { return std::min(frequent_time_, rare_time()); }
+
+  Event take() {
+    if (frequent_time_ <= rare_time()) {
+      const Event event = view_(node_, frequent_.report());
+      advance_frequent();
+      return event;
+    }
+    const Event event = rare_.back();
+    rare_.pop_back();
+    return event;
+  }
+
+ private:
+  Time rare_time() const { return rare_.empty() ? Time::max() : rare_.back().time; }
+
+  Time first_start(Lane lane) const {
+    if (range_.from == Time::min()) return range_.from;
+    return database_
+        .value<Time>("SELECT max(start) FROM chunks WHERE node = ? AND lane = ? AND start <= ?",
+                     node_, int{lane}, range_.from)
+        .value_or(range_.from);
+  }
+
+  void advance_frequent() {
+    while (frequent_.next() || (read_chunk() && frequent_.next())) {
+      const Report& report = frequent_.report();
+      if (report.time >= range_.to) break;
+      frequent_time_ = report.time;
+      if (report.outcome.counted && report.time >= range_.from) return;
+    }
+    frequent_time_ = Time::max();
+  }
+
+  bool read_chunk() {
+    Query row(database_,
+              "SELECT start, reports FROM chunks WHERE node = ? AND lane = ? AND start >= ?"
+              " AND start < ? ORDER BY start LIMIT 1",
+              node_, int{kFrequentLane}, next_start_, range_.to);
+    if (!row.next()) return false;
+    next_start_ = row.get<Time>(0) + 1s;
+    chunk_ = unseal(row.get<std::string_view>(1), database_);
+    frequent_ = Unpacker(chunk_);
+    return true;
+  }
+
+  Database& database_;
+  const EventView& view_;
+  NodeId node_;
+  TimeRange range_;
+  std::vector<Event> rare_;  // the latest first
+  Time next_start_;
+  std::string chunk_;
+  Unpacker frequent_;
+  Time frequent_time_;
+};
+
+// Visits the events of `nodes` by time and then in the order of `nodes`.
+void merge_nodes(Database& database, const EventView& view, const std::vector<NodeId>& nodes,
+                 TimeRange range, const EventVisitor& visit) {
+  std::deque<NodeCursor> cursors;
+  using Next = std::pair<Time, std::size_t>;
+  std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
+  for (const NodeId node : nodes) {
+    const Time time = cursors.emplace_back(database, view, node, range).time();
+    time == Time::max() ? cursors.pop_back() : queue.emplace(time, cursors.size() - 1);
+  }
+  while (!queue.empty()) {
+    Next next = queue.top();
+    queue.pop();
+    NodeCursor& cursor = cursors[next.second];
+    const Next rival = queue.empty() ? Next(Time::max(), 0) : queue.top();
+    do {
+      visit(cursor.take());
+      next.first = cursor.time();
+    } while (next < rival);
+    if (next.first != Time::max()) queue.push(next);
+  }
+}
+
+// By name, so that the order of events does not depend on the order of import.
+std::vector<NodeId> nodes_by_name(Database& database) {
+  std::vector<NodeId> nodes;
+  for (Query row(database, "SELECT id FROM nodes ORDER BY name"); row.next();) {
+    nodes.push_back(row.get<NodeId>(0));
+  }
+  return nodes;
+}
+
+std::map<NodeId, Time> rewritten_since(Database& database, Revision revision) {
+  std::map<NodeId, Time> nodes;
+  Query row(database,
+            "SELECT id, ?2 FROM nodes WHERE changed > ?1 AND forgotten > ?1 UNION ALL"
+            " SELECT node, rewritten_from FROM journal WHERE revision > ?1 AND reports IS NULL",
+            revision, Time::min());
+  while (row.next()) {
+    Time& from = nodes.try_emplace(row.get<NodeId>(0), Time::max()).first->second;
+    from = std::min(from, row.get<Time>(1));
+  }
+  return nodes;
+}
+
+std::vector<Event> added_since(Database& database, Revision revision) {
+  std::vector<Event> events;
+  Query row(database, "SELECT node, reports FROM journal WHERE revision > ? AND reports NOT NULL",
+            revision);
+  while (row.next()) {
+    const auto node = row.get<NodeId>(0);
+    const EventView view(database, EventView::kHappened, node);
+    for (Unpacker at(unseal(row.get<std::string_view>(1), database)); at.next();) {
+      events.push_back(view(node, at.report()));
+    }
+  }
+  sort_by_time(events);
+  return events;
+}
+
+}  // namespace
+
+std::optional<TimeRange> Store::span() const {
+  Query row(*database_,
+            "SELECT (SELECT min(earliest) FROM chunks), (SELECT max(latest) FROM chunks)");
+  if (!row.next() || !row.maybe<Time>(0)) return std::nullopt;
+  return TimeRange{row.get<Time>(0), row.get<Time>(1) + 1s};
+}
+
+void Store::scan(TimeRange range, const EventVisitor& visit) const {
+  reading([&] {
+    const EventView view(*database_, EventView::kHappened, std::nullopt);
+    merge_nodes(*database_, view, nodes_by_name(*database_), range, visit);
+  });
+}
+
+void Store::scan_node(NodeId node, TimeRange range, const EventVisitor& visit) const {
+  reading([&] {
+    const EventView view(*database_, EventView::kHappened, node);
+    merge_nodes(*database_, view, {node}, range, visit);
+  });
+}
+
+void Store::scan_as_logged(const std::vector<NodeId>& nodes, TimeRange range,
+                           const EventVisitor& visit) const {
+  reading([&] {
+    const EventView view(*database_, EventView::kLogged, std::nullopt);
+    merge_nodes(*database_, view, nodes, range, visit);
+  });
+}
+
+void Store::scan_ues(TimeRange range, const EventVisitor& visit) const {
+  std::vector<Event> events;
+  reading([&] {
+    Query rows(*database_,
+               "SELECT node, reports FROM chunks INDEXED BY chunks_with_ues JOIN nodes"
+               " ON nodes.id = node WHERE ues > 0 AND latest >= ? AND earliest < ?"
+               " ORDER BY name, start",
+               range.from, range.to);
+    collect(*database_, rows, {*database_, EventView::kHappened, std::nullopt}, range, events);
+  });
+  sort_by_time(events);
+  for (const Event& event : events) {
+    if (event.kind == Kind::ue) visit(event);
+  }
+}
+
+Revision Store::revision() const {
+  return database_->value<Revision>("SELECT value FROM counters WHERE name = 'revision'")
+      .value_or(0);
+}
+
+Changes Store::changes_since(Revision revision) const {
+  Changes changes;
+  reading([&] {
+    changes.revision = this->revision();
+    if (changes.revision == revision) return;
+    changes.fleet_changed =
+        database_->value<Revision>("SELECT value FROM counters WHERE name = 'fleet'") > revision;
+    const std::map<NodeId, Time> rewritten = rewritten_since(*database_, revision);
+    for (const auto& [node, from] : rewritten) {
+      changes.rewritten.push_back(node);
+      changes.rewritten_from.push_back(from);
+    }
+    for (const Event& event : added_since(*database_, revision)) {
+      const auto& nodes = changes.rewritten;
+      const auto at = std::lower_bound(nodes.begin(), nodes.end(), event.node);
+      if (at == nodes.end() || *at != event.node) {
+        changes.added.push_back(event);
+      } else {
+        Time& from = changes.rewritten_from[at - nodes.begin()];
+        from = std::min(from, event.time);
+      }
+    }
+  });
+  return changes;
+}
+
+}  // namespace ueguard

@@ -1,0 +1,159 @@
+#include "predictor/store/sink.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "predictor/store/identity.hpp"
+
+namespace ueguard {
+namespace {
+
+// Held reports take about 12 bytes each, and 100 while their node is stored.
+constexpr std::size_t kMostHeld = 6'000'000;
+constexpr std::size_t kMostHeldOfNode = 400'000;
+
+// A writer that waits for the lock tries every millisecond.
+constexpr auto kLongestCommit = 50ms;
+constexpr auto kPauseBetweenCommits = 2ms;
+
+// How long a counter may have been rising when the snapshot before is unknown.
+constexpr Seconds kUsualSnapshotInterval = 1h;
+
+void raise_to(std::optional<Time>& latest, Time time) {
+  latest = std::max(latest.value_or(time), time);
+}
+
+}  // namespace
+
+// How far a flush has come.
+struct StoreSink::Progress {
+  std::uint32_t next_node = 0;
+  // The reports of the node before it, by lane, of which so many are stored.
+  std::vector<Report> reports;
+  std::size_t stored = 0;
+
+  bool within_node() const { return stored < reports.size(); }
+};
+
+std::uint32_t StoreSink::Names::number(std::string_view name) {
+  const auto found = numbers_.find(name);
+  if (found != numbers_.end()) return found->second;
+  const auto number = static_cast<std::uint32_t>(names_.size());
+  numbers_.emplace(names_.emplace_back(name), number);
+  return number;
+}
+
+StoreSink::Held& StoreSink::held_for(std::string_view node) {
+  const std::uint32_t number = nodes_.number(node);
+  return number < held_.size() ? held_[number] : held_.emplace_back();
+}
+
+void StoreSink::add(const Record& record) {
+  if (source_ == 0) {
+    store_.writing([&] { source_ = raise_counter(*store_.database_, "source"); });
+  }
+  const bool boot = record.kind == Kind::boot;
+  Report report;
+  report.time = record.time;
+  report.address = record.address.value_or(0);
+  report.address_64k = record.address_64k.value_or(0);
+  report.location = boot ? Location() : record.location;
+  report.slot = labels_.number(boot ? "" : record.dimm);
+  report.count = std::max(record.count, 1U);
+  report.kind = record.kind;
+  report.reporter = record.reporter;
+
+  report.before_boot = record.before_boot;
+  report.repeat = record.repeat;
+  if (record.reporter == Reporter::sysfs) {
+    const Seconds period = kUsualSnapshotInterval;
+    report.period = std::clamp(period, 0s, kPairingReach).count();
+  }
+  report.sources = {source_, 0};
+  report.outcome = {true, 0, report.slot, report.location};
+  Held& held = held_for(record.node);
+  held.reports.add(report);
+  raise_to(held.last_line, record.time);
+  if (++held_count_ >= kMostHeld || ++held.count >= kMostHeldOfNode) flush();
+}
+
+void StoreSink::inventory(std::string_view node, std::optional<Time> time,
+                          const std::vector<InventoryEntry>& slots) {
+  store_.writing([&] {
+    NodeHistory history(*store_.database_, node);
+    add_inventory(history, time.value_or(current_time()), slots);
+  });
+}
+
+void StoreSink::alive(std::string_view node, Time time, Sign sign) {
+  Held& held = held_for(node);
+  raise_to(sign == Sign::heartbeat ? held.last_heartbeat : held.last_line, time);
+}
+
+void StoreSink::start_source() { source_ = 0; }
+
+void StoreSink::flush() {
+  const bool own_commits = !store_.database_->in_transaction();
+  Progress progress;
+  const auto unfinished = [&] {
+    return progress.within_node() || progress.next_node < held_.size();
+  };
+  while (unfinished()) {
+    store_.writing([&] {
+      const auto end = std::chrono::steady_clock::now() + kLongestCommit;
+      while (unfinished() && std::chrono::steady_clock::now() < end) store_some(progress);
+    });
+    if (own_commits && unfinished()) std::this_thread::sleep_for(kPauseBetweenCommits);
+  }
+  held_.clear();
+  held_count_ = 0;
+  nodes_ = {};
+  labels_ = {};
+}
+
+void StoreSink::store_some(Progress& progress) {
+  const bool resumed = progress.within_node();
+  const std::uint32_t number = resumed ? progress.next_node - 1 : progress.next_node++;
+  NodeHistory node(*store_.database_, nodes_[number]);
+  if (!resumed) {
+    take_up(node, held_[number], progress.reports);
+    progress.stored = 0;
+  }
+  const Report* const all = progress.reports.data();
+  const Report* const end = all + progress.reports.size();
+  const Report* first = all + progress.stored;
+  const Report* const rare = std::partition_point(
+      first, end, [](const Report& report) { return lane_of(report.kind) == kFrequentLane; });
+  if (first < rare) first = merge_some(node, first, rare, ledger_, tally_);
+  if (first >= rare && first < end) first = merge_some(node, first, end, ledger_, tally_);
+  progress.stored = first - all;
+}
+
+// Stores the node's signs of life, and unpacks its reports for merge_some().
+void StoreSink::take_up(NodeHistory& node, Held& held, std::vector<Report>& reports) {
+  node.database().run(
+      "UPDATE nodes SET last_line = coalesce(max(last_line, ?1), last_line, ?1),"
+      " last_heartbeat = coalesce(max(last_heartbeat, ?2), last_heartbeat, ?2) WHERE id = ?3",
+      held.last_line, held.last_heartbeat, node.id());
+  reports.clear();
+  std::vector<Report> rare;
+  std::unordered_map<std::uint32_t, SlotId> slots;
+  for (Unpacker unpacker(held.reports.bytes()); unpacker.next();) {
+    const Report& packed = unpacker.report();
+    const auto [slot, is_new] = slots.try_emplace(packed.slot);
+    if (is_new) slot->second = node.slot(labels_[packed.slot]);
+    Report& report = (lane_of(packed.kind) == kRareLane ? rare : reports).emplace_back(packed);
+    report.slot = report.outcome.slot = slot->second;
+  }
+  held = {};
+  if (node.has_new_slots()) identify_slots(node);
+  const auto precedes = [&](const Report& a, const Report& b) { return node.precedes(a, b); };
+  for (std::vector<Report>* lane : {&reports, &rare}) {
+    if (!std::is_sorted(lane->begin(), lane->end(), precedes)) {
+      std::stable_sort(lane->begin(), lane->end(), precedes);
+    }
+  }
+  reports.insert(reports.end(), rare.begin(), rare.end());
+}
+
+}  // namespace ueguard

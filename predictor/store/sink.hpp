@@ -1,0 +1,78 @@
+// The way into the store's history: records go in, in any order, and each error counts once.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "predictor/ingest/record.hpp"
+#include "predictor/store/merge.hpp"
+#include "predictor/store/store.hpp"
+
+namespace ueguard {
+
+// The records of one source, such as a file. If it gives the same record twice, that is two errors;
+// what another source gave before is known. It holds records back, so call flush() at the end.
+class StoreSink : public RecordSink {
+ public:
+  // With `source`, it goes on where an earlier sink stopped.
+  explicit StoreSink(Store& store, SourceId source = 0) : store_(store), source_(source) {}
+
+  void add(const Record& record) override;
+  // A listing with no time is of now.
+  void inventory(std::string_view node, std::optional<Time> time,
+                 const std::vector<InventoryEntry>& slots) override;
+  void alive(std::string_view node, Time time, Sign sign) override;
+  void not_understood(std::size_t /*line*/, std::string_view /*cause*/) override {}
+
+  // Stores what it holds: within Store::writing() as part of that commit, or else in short commits
+  // of its own, between which others may write. After an exception the sink is of no more use.
+  void flush();
+
+  // What follows comes from another source.
+  void start_source();
+  // 0 until the source has given a record.
+  SourceId source() const { return source_; }
+  // Of what was flushed.
+  const Tally& tally() const { return tally_; }
+
+ private:
+  // Numbers texts in the order of their first use.
+  class Names {
+   public:
+    std::uint32_t number(std::string_view name);
+    const std::string& operator[](std::uint32_t number) const { return names_[number]; }
+
+   private:
+    std::deque<std::string> names_;
+    std::unordered_map<std::string_view, std::uint32_t> numbers_;
+  };
+
+  // The slots of these reports are numbers of `labels_`.
+  struct Held {
+    Packer reports;
+    std::size_t count = 0;
+    std::optional<Time> last_line;
+    std::optional<Time> last_heartbeat;
+  };
+  struct Progress;
+
+  Held& held_for(std::string_view node);
+  void store_some(Progress& progress);
+  void take_up(NodeHistory& node, Held& held, std::vector<Report>& reports);
+
+  Store& store_;
+  SourceId source_;
+  Names nodes_;
+  Names labels_;
+  std::vector<Held> held_;  // by the numbers of `nodes_`
+  std::size_t held_count_ = 0;
+  FoldLedger ledger_;
+  Tally tally_;
+};
+
+}  // namespace ueguard

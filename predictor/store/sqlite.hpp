@@ -1,0 +1,146 @@
+// Owners of SQLite's handles. Every failure is an exception that names the store and the remedy.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <unordered_map>
+
+#include "predictor/domain/time.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace ueguard {
+
+class Database;
+
+// Binds as a BLOB.
+struct Bytes {
+  std::string_view data;
+};
+
+// One run of a prepared statement. Text that it gives lasts until the next row.
+class Query {
+ public:
+  struct Finalize {
+    void operator()(sqlite3_stmt* statement) const;
+  };
+  using Prepared = std::unique_ptr<sqlite3_stmt, Finalize>;
+
+  template <class... Values>
+  Query(Database& database, const char* sql, const Values&... values) : Query(&database, sql) {
+    (bind(values), ...);
+  }
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query();
+
+  // Moves to the next row, if there is one.
+  bool next();
+
+  template <class Value>
+  Value get(int column) const {
+    if constexpr (std::is_same_v<Value, Time>) {
+      return from_epoch(integer(column));
+    } else if constexpr (std::is_floating_point_v<Value>) {
+      return real(column);
+    } else if constexpr (std::is_integral_v<Value>) {
+      return static_cast<Value>(integer(column));
+    } else {
+      return Value(text(column));
+    }
+  }
+  template <class Value>
+  std::optional<Value> maybe(int column) const {
+    return is_null(column) ? std::nullopt : std::optional<Value>(get<Value>(column));
+  }
+  // Sets `values` from the row's columns, in order.
+  template <class... Values>
+  void into(Values&... values) const {
+    int column = 0;
+    (read(column++, values), ...);
+  }
+
+ private:
+  Query(Database* database, const char* sql);
+
+  template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
+  void bind(Integer value) {
+    bind_integer(static_cast<std::int64_t>(value));
+  }
+  template <class Value>
+  void bind(const std::optional<Value>& value) {
+    value ? bind(*value) : void(++bound_);
+  }
+  void bind(Time value) { bind_integer(to_epoch(value)); }
+  void bind(double value);
+  void bind(std::string_view value);
+  void bind(Bytes value);
+  void bind_integer(std::int64_t value);
+
+  template <class Value>
+  void read(int column, Value& value) const {
+    value = get<Value>(column);
+  }
+  template <class Value>
+  void read(int column, std::optional<Value>& value) const {
+    value = maybe<Value>(column);
+  }
+  bool is_null(int column) const;
+  std::int64_t integer(int column) const;
+  double real(int column) const;
+  std::string_view text(int column) const;
+
+  Database& database_;
+  Prepared& home_;
+  Prepared statement_;
+  int bound_ = 0;
+};
+
+// `sql` is always a literal: its address finds the prepared statement.
+class Database {
+ public:
+  Database(std::string path, bool may_create);
+
+  const std::string& path() const { return path_; }
+
+  void script(const char* sql);
+  template <class... Values>
+  void run(const char* sql, const Values&... values) {
+    Query query(*this, sql, values...);
+    while (query.next()) continue;
+  }
+  // The first column of the first row, unless there is no row or it is NULL.
+  template <class Value, class... Values>
+  std::optional<Value> value(const char* sql, const Values&... values) {
+    Query query(*this, sql, values...);
+    return query.next() ? query.maybe<Value>(0) : std::nullopt;
+  }
+
+  // They nest. What `work` wrote is undone if it throws.
+  void reading(const std::function<void()>& work);
+  void writing(const std::function<void()>& work);
+  bool in_transaction() const;
+
+  [[noreturn]] void damaged(std::string_view cause) const;
+
+ private:
+  friend class Query;
+  void check(int status) const;
+  void transact(const char* begin, const char* commit, const char* undo,
+                const std::function<void()>& work);
+
+  struct Close {
+    void operator()(sqlite3* connection) const;
+  };
+  std::string path_;
+  std::unique_ptr<sqlite3, Close> connection_;
+  std::unordered_map<const char*, Query::Prepared> idle_statements_;
+};
+
+}  // namespace ueguard

@@ -1,0 +1,220 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <random>
+
+#include "tests/unit/store/history.hpp"
+
+namespace ueguard::test {
+namespace {
+
+using Access = Store::Access;
+
+template <class Action>
+bool finds_damage(const Action& action) {
+  try {
+    action();
+  } catch (const CorruptStore&) {
+    return true;
+  }
+  return false;
+}
+
+// Events of all kinds on a few nodes, each in a second of its own, by time.
+std::vector<Record> scattered_records(int count) {
+  constexpr std::array<std::string_view, 3> kNodes{"n3", "n1", "n2"};
+  std::mt19937 random(1);
+  std::vector<Record> records;
+  for (int i = 0; i < count; ++i) {
+    Record record = record_at(i * 7, Reporter::table, random() % 2 ? "A1" : "B1");
+    record.node = kNodes.at(random() % 3);
+    record.kind = random() % 4 ? Kind::ce : Kind::ue;
+    record.count = 1 + random() % 300;
+    record.location.row = Coordinate(random() % Coordinate::kLargest);
+    records.push_back(record);
+  }
+  return records;
+}
+
+template <class Wanted>
+std::string text_of(const std::vector<Record>& records, const Wanted& wanted) {
+  std::string text;
+  for (const Record& r : records) {
+    if (!wanted(r)) continue;
+    text += fmt::format("{} {} {} {} {} {};", (r.time - kStart).count(), r.node, name_of(r.kind),
+                        r.count, r.dimm, r.location.row.value());
+  }
+  return text;
+}
+
+TEST(scans_give_by_time_what_was_written_in_any_order) {
+  const std::vector<Record> records = scattered_records(5000);
+  std::vector<Record> shuffled = records;
+  std::shuffle(shuffled.begin(), shuffled.end(), std::mt19937(2));
+  Store store = memory_store();
+  for (auto part = shuffled.begin(); part != shuffled.end(); part += 500) {
+    EXPECT_EQ(write(store, {part, part + 500}).added, 500U);
+  }
+  EXPECT(history_of(store) == text_of(records, [](const Record&) { return true; }));
+  EXPECT(store.span().value_or(TimeRange()).from == kStart);
+  EXPECT(store.span().value_or(TimeRange()).to == records.back().time + 1s);
+
+  const TimeRange range{kStart + 7000s, kStart + 21000s};
+  const auto inside = [&](const Record& r) { return r.time >= range.from && r.time < range.to; };
+  EXPECT(history_of(store, range) == text_of(records, inside));
+  const Fleet fleet = store.fleet();
+  std::string ues;
+  store.scan_ues(range, [&](const Event& event) { ues += describe(fleet, event); });
+  EXPECT(ues == text_of(records, [&](const Record& r) { return inside(r) && r.kind == Kind::ue; }));
+  std::string of_node;
+  store.scan_node(1, range, [&](const Event& event) { of_node += describe(fleet, event); });
+  EXPECT(of_node ==
+         text_of(records, [&](const Record& r) { return inside(r) && r.node == fleet.nodes[1]; }));
+}
+
+TEST(changes_give_added_events_and_rewritten_nodes) {
+  Store store = memory_store();
+  EXPECT(!store.span());
+  write(store, {record_at(10, Reporter::cper, "", 0x5000)});
+  const Revision first = store.revision();
+  write(store, {record_at(-100)});
+  Changes changes = store.changes_since(first);
+  EXPECT_EQ(changes.added.size(), 1U);
+  EXPECT_EQ(describe(store.fleet(), changes.added[0]), "-100 n1 ce 1 A1;");
+  EXPECT(changes.rewritten.empty() && changes.fleet_changed);
+
+  write(store, {record_at(-100)});
+  EXPECT_EQ(store.revision(), changes.revision);
+  write(store, {record_at(11, Reporter::edac, "A1", 0x5000)});
+  changes = store.changes_since(first);
+  EXPECT(changes.added.empty() && changes.rewritten == std::vector<NodeId>{0});
+  EXPECT(changes.rewritten_from == std::vector{kStart - 100s});
+  EXPECT(!store.changes_since(changes.revision - 1).fleet_changed);
+}
+
+TEST(a_node_whose_changes_have_left_the_journal_is_rewritten) {
+  Store store = memory_store();
+  Record other = record_at(0);
+  other.node = "n0";
+  write(store, {other});
+  for (int part = 0; part < 14; ++part) {
+    std::vector<Record> records(8000, record_at(0));
+    for (int i = 0; i < 8000; ++i) records[i].time += Seconds(part * 8000 + i);
+    write(store, records);
+  }
+  EXPECT(store.changes_since(0).rewritten == std::vector<NodeId>{0, 1});
+  EXPECT_EQ(store.changes_since(store.revision() - 1).added.size(), 8000U);
+}
+
+TEST(feeds_keep_the_latest_signs_of_life) {
+  Store store = memory_store();
+  for (const Seconds offset : {9s, 3s}) {
+    StoreSink sink(store);
+    sink.alive("n1", kStart + offset, RecordSink::Sign::heartbeat);
+    sink.flush();
+  }
+  EXPECT(store.feeds().at(0).last_heartbeat == kStart + 9s && !store.feeds().at(0).last_line);
+  write(store, {record_at(4)});
+  EXPECT(store.feeds().at(0).last_line == kStart + 4s);
+}
+
+TEST(decisions_are_found_by_time_node_and_job_and_pruned) {
+  Store store = memory_store();
+  const auto add = [&](Seconds offset, const char* node, const char* job) {
+    store.add_decision({0, kStart + offset, "drain", node, job, "A1", 0.5, {}, {}, "m", "why"});
+  };
+  const auto ids = [&](Time since, const char* node, const char* job, std::size_t limit) {
+    std::string text;
+    for (const Decision& d : store.decisions(since, node, job, limit)) text += std::to_string(d.id);
+    return text;
+  };
+  add(0s, "n1", "");
+  add(1s, "n2", "7");
+  add(2s, "n1", "7");
+  EXPECT_EQ(ids(kStart, "", "", SIZE_MAX), "123");
+  EXPECT_EQ(ids(kStart, "", "", 2), "23");
+  EXPECT_EQ(ids(kStart + 2s, "", "", 9), "3");
+  EXPECT_EQ(ids(kStart, "n1", "", 9), "13");
+  EXPECT_EQ(ids(kStart, "", "7", 9), "23");
+  EXPECT_EQ(ids(kStart, "n2", "7", 9), "2");
+  const Decision last = store.decisions(kStart, "", "", 1).at(0);
+  EXPECT(last.risk == 0.5 && !last.threshold && last.reason == "why");
+  add(kKeepDecisions + 2s, "n3", "");
+  EXPECT_EQ(ids(kStart, "", "", 9), "34");
+}
+
+TEST(a_failed_write_leaves_nothing_also_within_another) {
+  Store store = memory_store();
+  const auto fail = [&] {
+    store.put_blob("model/2", "x");
+    throw Error("no");
+  };
+  store.writing([&] {
+    store.put_blob("model/1", std::string("a\0b", 3));
+    store.put_blob("state", "");
+    EXPECT_ERROR(store.writing(fail), "no");
+  });
+  EXPECT(store.blob_names("model/") == std::vector<std::string>{"model/1"});
+  EXPECT(store.blob("model/1") == std::string("a\0b", 3) && store.blob("state") == "");
+  store.erase_blob("state");
+  EXPECT(!store.blob("state"));
+}
+
+TEST(only_create_makes_a_missing_store) {
+  const std::string path = scratch_path("lib/ueguard/store.db");
+  EXPECT_ERROR(Store(path, Access::read), "make one with `ueguard import");
+  EXPECT_ERROR(Store(path, Access::write), "there is no store at");
+  ::umask(022);
+  const Store store(path, Access::create);
+  struct stat folder {};
+  EXPECT(::stat(scratch_path("lib/ueguard").c_str(), &folder) == 0);
+  EXPECT_EQ(folder.st_mode & 0777, 0750U);
+  EXPECT_ERROR(Store(path, Access::read).put_blob("a", "b"), "may not write");
+}
+
+TEST(the_files_belong_to_the_owner_of_their_folder) {
+  const std::string folder = scratch_path("owned");
+  const uid_t owner = ::geteuid() == 0 ? 12345 : ::geteuid();
+  EXPECT(::mkdir(folder.c_str(), 0750) == 0 && ::chown(folder.c_str(), owner, -1) == 0);
+  Store store(folder + "/store.db", Access::create);
+  write(store, {record_at(0)});
+  for (const char* name : {"/store.db", "/store.db-wal", "/store.db-shm"}) {
+    struct stat file {};
+    EXPECT(::stat((folder + name).c_str(), &file) == 0);
+    EXPECT_EQ(file.st_uid, owner);
+    EXPECT_EQ(file.st_mode & 07, 0U);
+  }
+}
+
+TEST(a_newer_store_is_refused_but_not_taken_for_damaged) {
+  const std::string path = scratch_path("store.db");
+  Store(path, Access::create).put_blob("a", "b");
+  Database(path, false).script("PRAGMA user_version = 99");
+  EXPECT_ERROR(EXPECT(!finds_damage([&] { Store(path, Access::create).revision(); })),
+               "a newer ueguard");
+}
+
+TEST(foreign_files_are_corrupt_stores) {
+  const std::string text = scratch_file("text", std::string(5000, 'x'));
+  EXPECT(finds_damage([&] { Store(text, Access::create).revision(); }));
+  const std::string other = scratch_path("other.db");
+  Database(other, true).script("CREATE TABLE mc_event (id)");
+  EXPECT(finds_damage([&] { Store(other, Access::create).revision(); }));
+}
+
+TEST(damage_deep_in_the_file_shows_in_the_query_that_meets_it) {
+  const std::string path = scratch_path("store.db");
+  {
+    Store store(path, Access::create);
+    write(store, scattered_records(3000));
+  }
+  Database(path, false).script("UPDATE chunks SET reports = substr(reports, 2) WHERE id = 2");
+  EXPECT(finds_damage([&] { history_of(Store(path, Access::read)); }));
+  std::fstream(path).seekp(3 * 4096) << std::string(200'000, 'x');
+  EXPECT(finds_damage([&] { Store(path, Access::read).fleet(); }));
+}
+
+}  // namespace
+}  // namespace ueguard::test
