@@ -95,7 +95,7 @@ std::string checksum_of(std::string_view bytes) {
 
 }  // namespace
 
-void Packer::add(const Report& report) {
+void ReportPacker::add(const Report& report) {
   const unsigned fields = fields_of(report, last_);
   NumberWriter out;
   out.put(fields);
@@ -119,7 +119,7 @@ void Packer::add(const Report& report) {
   last_ = report;
 }
 
-inline std::uint64_t Unpacker::number() {
+inline std::uint64_t ReportUnpacker::number() {
   std::uint64_t value = 0;
   for (unsigned shift = 0; at_ != end_ && shift < 64; shift += 7) {
     const auto byte = static_cast<unsigned char>(*at_++);
@@ -129,12 +129,12 @@ inline std::uint64_t Unpacker::number() {
   return value;
 }
 
-inline Location Unpacker::location() {
+inline Location ReportUnpacker::location() {
   const auto part = [this] { return Coordinate(static_cast<std::uint32_t>(number()) - 1U); };
   return {part(), part(), part(), part()};
 }
 
-bool Unpacker::next() {
+bool ReportUnpacker::next() {
   if (at_ == end_) return false;
   const std::uint64_t fields = number();
   report_.time += Seconds(to_signed(number()));
@@ -158,7 +158,7 @@ bool Unpacker::next() {
 }
 
 std::string seal(const Report* first, const Report* last) {
-  Packer packer;
+  ReportPacker packer;
   for (; first != last; ++first) packer.add(*first);
   return packer.bytes() + checksum_of(packer.bytes());
 }
@@ -172,7 +172,7 @@ std::string_view unseal(std::string_view sealed, const Database& database) {
 }
 
 void unpack(std::string_view bytes, std::vector<Report>& reports) {
-  for (Unpacker unpacker(bytes); unpacker.next();) reports.push_back(unpacker.report());
+  for (ReportUnpacker unpacker(bytes); unpacker.next();) reports.push_back(unpacker.report());
 }
 
 }  // namespace ueguard

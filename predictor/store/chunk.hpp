@@ -23,7 +23,7 @@ inline Time event_time(const Report& report) {
   return report.time - Seconds(report.outcome.earlier);
 }
 
-class Packer {
+class ReportPacker {
  public:
   void add(const Report& report);
   const std::string& bytes() const { return bytes_; }
@@ -33,11 +33,11 @@ class Packer {
   Report last_;
 };
 
-class Unpacker {
+class ReportUnpacker {
  public:
-  Unpacker() = default;
+  ReportUnpacker() = default;
   // `bytes` must outlast it.
-  explicit Unpacker(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
+  explicit ReportUnpacker(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
 
   // Moves to the next report, if there is one.
   bool next();

@@ -137,7 +137,7 @@ std::int64_t pair_again(NodeHistory& node, std::vector<Report>& reports,
 }  // namespace
 
 const Report* merge_some(NodeHistory& node, const Report* first, const Report* last,
-                         FoldLedger& ledger, Tally& tally) {
+                         FoldLedger& ledger, SinkTally& tally) {
   const Lane lane = lane_of(first->kind);
   Stretch stretch(node, lane, first->time);
   last = read_among(stretch, first, last);

@@ -11,7 +11,7 @@
 namespace ueguard {
 
 // What became of the records given to the store.
-struct Tally {
+struct SinkTally {
   // The rise in the number of events.
   std::uint64_t added = 0;
   // Records that it had, or that are another reporter's word on an error that it counts.
@@ -21,6 +21,6 @@ struct Tally {
 // Merges a leading part of the reports from `first` up to `last`, as much as makes a short step,
 // and returns its end. They are of one lane, and in the node's order.
 const Report* merge_some(NodeHistory& node, const Report* first, const Report* last,
-                         FoldLedger& ledger, Tally& tally);
+                         FoldLedger& ledger, SinkTally& tally);
 
 }  // namespace ueguard

@@ -16,11 +16,11 @@ class EventView {
  public:
   enum Style { kLogged, kHappened };
 
-  EventView(Database& database, Style style, std::optional<NodeId> node) : style_(style) {
-    if (style == kLogged) return;
-    Query row(database,
-              "SELECT id, same_as FROM slots WHERE same_as NOT NULL AND node BETWEEN ? AND ?",
-              node.value_or(0), node.value_or(UINT32_MAX));
+  explicit EventView(Style style) : style_(style) {}
+
+  // Call it for each node whose events should be by slot.
+  void learn_slots(Database& database, NodeId node) {
+    Query row(database, "SELECT id, same_as FROM slots WHERE node = ? AND same_as NOT NULL", node);
     while (row.next()) same_as_.emplace(row.get<SlotId>(0), row.get<SlotId>(1));
   }
 
@@ -46,15 +46,13 @@ void sort_by_time(std::vector<Event>& events) {
                    [](const Event& a, const Event& b) { return a.time < b.time; });
 }
 
-// Adds the events within `range` of each row's node and sealed reports.
-void collect(Database& database, Query& rows, const EventView& view, TimeRange range,
+// Adds the events within `range` of the row's node and sealed reports.
+void collect(Database& database, const Query& row, const EventView& view, TimeRange range,
              std::vector<Event>& events) {
-  while (rows.next()) {
-    const auto node = rows.get<NodeId>(0);
-    for (Unpacker at(unseal(rows.get<std::string_view>(1), database)); at.next();) {
-      const Event event = view(node, at.report());
-      if (at.report().outcome.counted && holds(range, event.time)) events.push_back(event);
-    }
+  const auto node = row.get<NodeId>(0);
+  for (ReportUnpacker at(unseal(row.get<std::string_view>(1), database)); at.next();) {
+    const Event event = view(node, at.report());
+    if (at.report().outcome.counted && holds(range, event.time)) events.push_back(event);
   }
 }
 
@@ -69,7 +67,7 @@ class NodeCursor {
                "SELECT node, reports FROM chunks WHERE node = ? AND lane = ? AND start >= ?"
                " AND start < ? ORDER BY start",
                node, int{kRareLane}, first_start(kRareLane), end);
-    collect(database, rows, view, range, rare_);
+    while (rows.next()) collect(database, rows, view, range, rare_);
     sort_by_time(rare_);
     std::reverse(rare_.begin(), rare_.end());
     next_start_ = first_start(kFrequentLane);
@@ -122,7 +120,7 @@ class NodeCursor {
     if (!row.next()) return false;
     next_start_ = row.get<Time>(0) + 1s;
     chunk_ = unseal(row.get<std::string_view>(1), database_);
-    frequent_ = Unpacker(chunk_);
+    frequent_ = ReportUnpacker(chunk_);
     return true;
   }
 
@@ -133,7 +131,7 @@ class NodeCursor {
   std::vector<Event> rare_;  // the latest first
   Time next_start_;
   std::string chunk_;
-  Unpacker frequent_;
+  ReportUnpacker frequent_;
   Time frequent_time_;
 };
 
@@ -183,13 +181,14 @@ std::map<NodeId, Time> rewritten_since(Database& database, Revision revision) {
 }
 
 std::vector<Event> added_since(Database& database, Revision revision) {
+  EventView view(EventView::kHappened);
   std::vector<Event> events;
   Query row(database, "SELECT node, reports FROM journal WHERE revision > ? AND reports NOT NULL",
             revision);
   while (row.next()) {
     const auto node = row.get<NodeId>(0);
-    const EventView view(database, EventView::kHappened, node);
-    for (Unpacker at(unseal(row.get<std::string_view>(1), database)); at.next();) {
+    view.learn_slots(database, node);
+    for (ReportUnpacker at(unseal(row.get<std::string_view>(1), database)); at.next();) {
       events.push_back(view(node, at.report()));
     }
   }
@@ -207,23 +206,26 @@ std::optional<TimeRange> Store::span() const {
 }
 
 void Store::scan(TimeRange range, const EventVisitor& visit) const {
-  reading([&] {
-    const EventView view(*database_, EventView::kHappened, std::nullopt);
-    merge_nodes(*database_, view, nodes_by_name(*database_), range, visit);
-  });
+  reading([&] { scan_nodes(nodes_by_name(*database_), range, visit); });
 }
 
 void Store::scan_node(NodeId node, TimeRange range, const EventVisitor& visit) const {
+  scan_nodes({node}, range, visit);
+}
+
+void Store::scan_nodes(const std::vector<NodeId>& nodes, TimeRange range,
+                       const EventVisitor& visit) const {
   reading([&] {
-    const EventView view(*database_, EventView::kHappened, node);
-    merge_nodes(*database_, view, {node}, range, visit);
+    EventView view(EventView::kHappened);
+    for (const NodeId node : nodes) view.learn_slots(*database_, node);
+    merge_nodes(*database_, view, nodes, range, visit);
   });
 }
 
 void Store::scan_as_logged(const std::vector<NodeId>& nodes, TimeRange range,
                            const EventVisitor& visit) const {
   reading([&] {
-    const EventView view(*database_, EventView::kLogged, std::nullopt);
+    const EventView view(EventView::kLogged);
     merge_nodes(*database_, view, nodes, range, visit);
   });
 }
@@ -236,7 +238,11 @@ void Store::scan_ues(TimeRange range, const EventVisitor& visit) const {
                " ON nodes.id = node WHERE ues > 0 AND latest >= ? AND earliest < ?"
                " ORDER BY name, start",
                range.from, range.to);
-    collect(*database_, rows, {*database_, EventView::kHappened, std::nullopt}, range, events);
+    EventView view(EventView::kHappened);
+    while (rows.next()) {
+      view.learn_slots(*database_, rows.get<NodeId>(0));
+      collect(*database_, rows, view, range, events);
+    }
   });
   sort_by_time(events);
   for (const Event& event : events) {

@@ -138,7 +138,7 @@ void StoreSink::take_up(NodeHistory& node, Held& held, std::vector<Report>& repo
   reports.clear();
   std::vector<Report> rare;
   std::unordered_map<std::uint32_t, SlotId> slots;
-  for (Unpacker unpacker(held.reports.bytes()); unpacker.next();) {
+  for (ReportUnpacker unpacker(held.reports.bytes()); unpacker.next();) {
     const Report& packed = unpacker.report();
     const auto [slot, is_new] = slots.try_emplace(packed.slot);
     if (is_new) slot->second = node.slot(labels_[packed.slot]);

@@ -38,7 +38,7 @@ class StoreSink : public RecordSink {
   // 0 until the source has given a record.
   SourceId source() const { return source_; }
   // Of what was flushed.
-  const Tally& tally() const { return tally_; }
+  const SinkTally& tally() const { return tally_; }
 
  private:
   // Numbers texts in the order of their first use.
@@ -54,7 +54,7 @@ class StoreSink : public RecordSink {
 
   // The slots of these reports are numbers of `labels_`.
   struct Held {
-    Packer reports;
+    ReportPacker reports;
     std::size_t count = 0;
     std::optional<Time> last_line;
     std::optional<Time> last_heartbeat;
@@ -72,7 +72,7 @@ class StoreSink : public RecordSink {
   std::vector<Held> held_;  // by the numbers of `nodes_`
   std::size_t held_count_ = 0;
   FoldLedger ledger_;
-  Tally tally_;
+  SinkTally tally_;
 };
 
 }  // namespace ueguard

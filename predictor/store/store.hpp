@@ -123,9 +123,12 @@ class Store {
   // Each error once, by time. A UE reported at a boot is dated before that boot.
   void scan(TimeRange range, const EventVisitor& visit) const;
   void scan_node(NodeId node, TimeRange range, const EventVisitor& visit) const;
+  // Events of one second come in the order of `nodes`.
+  void scan_nodes(const std::vector<NodeId>& nodes, TimeRange range,
+                  const EventVisitor& visit) const;
   // Only the UEs, without reading the rest.
   void scan_ues(TimeRange range, const EventVisitor& visit) const;
-  // With the times and labels of the logs. Events of one second come in the order of `nodes`.
+  // scan_nodes() with the times and labels of the logs.
   void scan_as_logged(const std::vector<NodeId>& nodes, TimeRange range,
                       const EventVisitor& visit) const;
 

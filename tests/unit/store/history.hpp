@@ -28,7 +28,7 @@ inline Record record_at(std::int64_t second, Reporter reporter = Reporter::table
 }
 
 // Writes `records` as one source.
-inline Tally write(Store& store, const std::vector<Record>& records) {
+inline SinkTally write(Store& store, const std::vector<Record>& records) {
   StoreSink sink(store);
   for (const Record& record : records) sink.add(record);
   sink.flush();
