@@ -8,6 +8,7 @@
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/ingest/timestamp.hpp"
+#include "predictor/store/sink.hpp"
 #include "tools/ueguard/command.hpp"
 #include "tools/ueguard/listing.hpp"
 #include "tools/ueguard/progress.hpp"
@@ -36,6 +37,20 @@ class SimulatedListing : public RecordSink {
 
  private:
   Listing listing_;
+};
+
+class CountingSink : public StoreSink {
+ public:
+  using StoreSink::StoreSink;
+
+  void add(const Record& record) override {
+    ++counts_[static_cast<std::size_t>(record.kind)];
+    StoreSink::add(record);
+  }
+  std::uint64_t count(Kind kind) const { return counts_[static_cast<std::size_t>(kind)]; }
+
+ private:
+  std::array<std::uint64_t, 4> counts_{};
 };
 
 Options::Take take_scale(double& scale) {
@@ -71,6 +86,11 @@ class Simulate : public Command {
   }
 
   ExitStatus run() override {
+    const bool prints = show_rates_ || !style_.is_table();
+    if (prints == !database_.empty()) {
+      throw UsageError(
+          "give either --db FILE to write a new store, or --csv, --json or --show-rates to print");
+    }
     if (!rates_path_.empty()) simulation_.rates = read_fault_rates(rates_path_);
     simulation_.end = end_.value_or(current_time());
     if (simulation_.end < from_epoch(0) + Days(simulation_.days)) {
@@ -78,8 +98,10 @@ class Simulate : public Command {
     }
     if (show_rates_) {
       print_rates();
-    } else {
+    } else if (prints) {
       print_events();
+    } else {
+      write_store();
     }
     return kDone;
   }
@@ -113,6 +135,26 @@ class Simulate : public Command {
     SimulatedListing listing(style_);
     simulate(simulation_, listing);
     listing.finish();
+  }
+
+  // In one commit, so that a run that is cut short can simply be repeated.
+  void write_store() const {
+    Store store(database_, Store::Access::create);
+    CountingSink sink(store);
+    store.writing([&] {
+      if (!store.fleet().nodes.empty()) {
+        throw Error(fmt::format(
+            "{} already has a history, and made-up errors must not mix with it; name a new file",
+            database_));
+      }
+      Progress progress("Simulating");
+      simulate(simulation_, sink, [&](double done) { progress.show(done); });
+      sink.flush();
+    });
+    fmt::print(
+        "{}: {} simulated nodes over {} days, with {} CEs, {} UEs, {} UE warnings and {} boots\n",
+        database_, simulation_.nodes, simulation_.days, sink.count(Kind::ce), sink.count(Kind::ue),
+        sink.count(Kind::ue_warning), sink.count(Kind::boot));
   }
 
   Simulation simulation_;
