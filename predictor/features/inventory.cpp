@@ -29,6 +29,10 @@ std::uint32_t maker_index(std::string_view maker) {
   return kOtherMaker;
 }
 
+bool is_exchange(const Installation& installation) {
+  return installation.replacement || installation.moved_from;
+}
+
 float value_or_unknown(std::optional<std::uint32_t> value) {
   return value ? static_cast<float>(*value) : kUnknownValue;
 }
@@ -43,6 +47,7 @@ Inventory::Inventory(Fleet fleet) : fleet_(std::move(fleet)), latest_(fleet_.slo
                       installation.moved_from ? moves_before(installation) + 1 : 0,
                       maker.empty() ? kNone : maker_index(maker)});
     latest_[installation.slot] = stays_.size() - 1;
+    if (is_exchange(installation)) exchanges_.push_back(&installation);
   }
 }
 
@@ -78,14 +83,6 @@ bool Inventory::made_by(SlotId slot, Time time, std::string_view maker) const {
   const std::uint32_t wanted = maker_index(maker);
   if (wanted != kOtherMaker) return stays_[stay].maker == wanted;
   return lowercase(found.module.maker) == lowercase(maker);
-}
-
-std::vector<const Installation*> Inventory::exchanges() const {
-  std::vector<const Installation*> exchanges;
-  for (const Installation& installation : fleet_.installations) {
-    if (is_exchange(installation)) exchanges.push_back(&installation);
-  }
-  return exchanges;
 }
 
 void Inventory::describe(SlotId slot, Time time, FeatureRow& row) const {

@@ -13,6 +13,8 @@ namespace ueguard {
 class Inventory {
  public:
   explicit Inventory(Fleet fleet);
+  Inventory(Inventory&&) = default;
+  Inventory& operator=(Inventory&&) = default;
 
   const Fleet& fleet() const { return fleet_; }
   const Slot& slot(SlotId slot) const { return fleet_.slots[slot]; }
@@ -23,7 +25,7 @@ class Inventory {
   // there all along.
   bool made_by(SlotId slot, Time time, std::string_view maker) const;
   // The installations that change whose errors a slot has, by time.
-  std::vector<const Installation*> exchanges() const;
+  const std::vector<const Installation*>& exchanges() const { return exchanges_; }
 
   // Fills in the row's features from kInstalled to kDataWidth.
   void describe(SlotId slot, Time time, FeatureRow& row) const;
@@ -43,12 +45,8 @@ class Inventory {
 
   Fleet fleet_;
   std::vector<Stay> stays_;
+  std::vector<const Installation*> exchanges_;
   std::vector<std::uint32_t> latest_;  // by slot
 };
-
-// Whether the slot loses the errors that it had.
-inline bool is_exchange(const Installation& installation) {
-  return installation.replacement || installation.moved_from;
-}
 
 }  // namespace ueguard

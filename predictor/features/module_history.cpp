@@ -81,8 +81,8 @@ void ModuleHistory::count_day(const Event& error) {
   days_.back().errors += error.count;
 }
 
-Tally ModuleHistory::latest_tally() const {
-  Tally tally{};
+DimmCounts ModuleHistory::latest_tally() const {
+  DimmCounts tally{};
   tally[feature::kCes] = static_cast<float>(total(Kind::ce));
   tally[feature::kUes] = static_cast<float>(total(Kind::ue));
   tally[feature::kWarnings] = static_cast<float>(total(Kind::ue_warning));
@@ -95,7 +95,7 @@ Tally ModuleHistory::latest_tally() const {
   return tally;
 }
 
-Tally ModuleHistory::tally(Minute minute) const {
+DimmCounts ModuleHistory::tally(Minute minute) const {
   if (minute >= last_error_) return latest_tally();
   if (past_minutes_.empty() || minute < past_minutes_.front()) return {};
   if (minute >= past_minutes_.back()) return past_tallies_.back();

@@ -12,7 +12,7 @@
 namespace ueguard {
 
 // A DIMM's own counts, as they lie at the start of the feature row.
-using Tally = std::array<float, feature::kTallyWidth>;
+using DimmCounts = std::array<float, feature::kTallyWidth>;
 
 // How a module's CEs are spread over its ranks, banks, rows or columns.
 class Spread {
@@ -48,7 +48,7 @@ class ModuleHistory {
   void add(const Event& error);
 
   // As it stood at the end of `minute`, which is at most a day before the latest error.
-  Tally tally(Minute minute) const;
+  DimmCounts tally(Minute minute) const;
   std::uint64_t total(Kind kind) const { return totals_[static_cast<std::size_t>(kind)]; }
   Minute first_error() const { return first_error_; }
   Time last_error() const { return last_error_; }
@@ -72,7 +72,7 @@ class ModuleHistory {
     std::uint64_t errors = 0;
   };
 
-  Tally latest_tally() const;
+  DimmCounts latest_tally() const;
   void close_minute();
   void locate(const Location& location, std::uint32_t errors);
   void count_day(const Event& error);
@@ -84,7 +84,7 @@ class ModuleHistory {
   Spread ranks_, banks_, rows_, columns_;
   // The tally after each earlier minute that had errors.
   std::vector<Minute> past_minutes_;
-  std::vector<Tally> past_tallies_;
+  std::vector<DimmCounts> past_tallies_;
   std::vector<Day> days_;
 };
 

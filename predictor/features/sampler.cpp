@@ -4,60 +4,59 @@
 
 namespace ueguard {
 
-Sampler::Sampler(const Inventory& inventory, std::vector<NodeHistory>& nodes,
+Sampler::Sampler(const Inventory& inventory, std::vector<NodeErrors>& nodes,
                  std::vector<const Installation*> exchanges, Seconds interval, Listener listener)
     : inventory_(inventory),
       nodes_(nodes),
       exchanges_(std::move(exchanges)),
       interval_(interval),
       listener_(std::move(listener)),
-      is_triggered_(inventory.fleet().slots.size()) {}
+      places_(inventory.fleet().slots.size()) {}
 
 void Sampler::add(const Event& event) {
   run_until(event.time);
   if (inventory_.slot(event.slot).gpu) return;
-  NodeHistory& node = nodes_[event.node];
+  NodeErrors& node = nodes_[event.node];
   node.add(event);
   if (event.kind != Kind::boot) return trigger(event.slot, event.time);
-  for (const NodeHistory::Faulty& faulty : node.faulty()) trigger(faulty.slot, event.time);
+  for (const NodeErrors::Faulty& faulty : node.faulty()) trigger(faulty.slot, event.time);
 }
 
-void Sampler::finish(Time now) {
-  run_until(now);
-  close_interval(interval_end_ <= now ? interval_end_ : last_trigger_);
-}
+void Sampler::finish() { run_until(Time::max()); }
 
 void Sampler::run_until(Time time) {
   while (next_exchange_ < exchanges_.size() && exchanges_[next_exchange_]->time <= time) {
     const Installation& installation = *exchanges_[next_exchange_++];
-    if (interval_end_ < installation.time) close_interval(interval_end_);
+    if (interval_end_ < installation.time) close_interval();
     exchange(installation);
   }
-  if (interval_end_ < time) close_interval(interval_end_);
+  if (interval_end_ < time) close_interval();
 }
 
-void Sampler::close_interval(Time time) {
-  for (const SlotId slot : triggered_) {
-    is_triggered_[slot] = false;
-    if (node_of(slot).module(slot) != nullptr) listener_.due(time, slot);
+void Sampler::close_interval() {
+  for (const Due& due : triggered_) {
+    places_[due.slot] = 0;
+    if (node_of(due.slot).module(due.slot) != nullptr) listener_.due(due);
   }
   triggered_.clear();
 }
 
 void Sampler::trigger(SlotId slot, Time time) {
-  last_trigger_ = time;
-  if (is_triggered_[slot]) return;
   if (triggered_.empty()) {
     interval_end_ = time + (interval_ - time.time_since_epoch() % interval_) % interval_;
   }
-  is_triggered_[slot] = true;
-  triggered_.push_back(slot);
+  if (places_[slot] == 0) {
+    triggered_.push_back({interval_end_, time, slot});
+    places_[slot] = triggered_.size();
+  }
+  triggered_[places_[slot] - 1].last_trigger = time;
 }
 
 void Sampler::exchange(const Installation& installation) {
   const Time time = installation.time;
   empty_slot(installation.slot, time);
   if (!installation.moved_from) return;
+  node_of(*installation.moved_from).pass(time);
 
   // Its old slot may have been filled again by now, as when two modules change places.
   const std::string& serial = installation.module.serial;

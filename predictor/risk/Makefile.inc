@@ -1,9 +1,33 @@
 libpredictor_a_SOURCES += \
 	predictor/features/archive.cpp predictor/features/archive.hpp \
+	predictor/features/follower.cpp predictor/features/follower.hpp \
 	predictor/features/inventory.cpp predictor/features/inventory.hpp \
 	predictor/features/module_history.cpp predictor/features/module_history.hpp \
-	predictor/features/node_history.cpp predictor/features/node_history.hpp \
+	predictor/features/node_errors.cpp predictor/features/node_errors.hpp \
 	predictor/features/row.cpp predictor/features/row.hpp \
 	predictor/features/sampler.cpp predictor/features/sampler.hpp \
-	%D%/live_risk.hpp \
-	%D%/walk_forward.hpp
+	%D%/catalog.cpp %D%/catalog.hpp \
+	%D%/history.cpp %D%/history.hpp \
+	%D%/live_risk.cpp %D%/live_risk.hpp \
+	%D%/model.cpp %D%/model.hpp \
+	%D%/outcomes.cpp %D%/outcomes.hpp \
+	%D%/trainer.cpp %D%/trainer.hpp \
+	%D%/training.cpp %D%/training.hpp \
+	%D%/walk_forward.cpp %D%/walk_forward.hpp
+ueguard_SOURCES += tools/ueguard/models.cpp tools/ueguard/train.cpp
+unit_tests_SOURCES += \
+	tests/unit/features/features_test.cpp tests/unit/features/follower_test.cpp \
+	tests/unit/features/made_up.hpp tests/unit/risk/history.hpp \
+	tests/unit/risk/live_risk_test.cpp tests/unit/risk/walk_forward_test.cpp
+dist_man_MANS += man/ueguard-models.1 man/ueguard-train.1
+
+# The starter model learns from a simulated fleet with many faults, so that each kind is seen often.
+pkgdata_DATA = starter.model
+CLEANFILES += starter.model
+starter.model: ueguard$(EXEEXT)
+	$(AM_V_GEN)rm -f starter.db starter.db-wal starter.db-shm
+	$(AM_V_at)./ueguard simulate --db starter.db --end 2027-01-01T00:00:00Z --seed 20201109 \
+		--nodes 3000 --days 140 --fault-scale 25 --ce-scale 0.02 >/dev/null
+	$(AM_V_at)UEGUARD_CONF=/nonexistent ./ueguard train --db starter.db --output $@.new >/dev/null
+	$(AM_V_at)rm -f starter.db starter.db-wal starter.db-shm && mv $@.new $@
+check_DATA = starter.model

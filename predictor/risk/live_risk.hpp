@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -28,21 +29,31 @@ struct SlotSummary {
   std::vector<Contribution> contributions;
 };
 
+struct NamedModel;
+
 class LiveRisk {
  public:
   // Resumes from the state that save() left in `store`, or else reads the whole history. With a
   // missing or damaged model it falls back, at worst to the base rate, and says so in problems().
-  LiveRisk(Store& store, const Settings& settings);
+  LiveRisk(Store& store, const Settings& settings, Time now = current_time());
+  // As it will be once `model` serves, so that both can be stored in one commit.
+  LiveRisk(Store& store, const Settings& settings, Time now, NamedModel model);
+  LiveRisk(LiveRisk&& other) noexcept;
+  ~LiveRisk();
 
   // Takes in whatever changed in the store, a newly adopted or pinned model too. Returns the nodes
-  // that have new evidence. It is cheap when nothing changed.
+  // that have new evidence, which after a new model or an import of old history is all of them.
+  // It is cheap when nothing changed.
   std::vector<NodeId> catch_up(Time now);
   // Stores the state, so that a restart need not read the history.
   void save();
 
   // The cluster has this many nodes, some of which have never logged anything.
   void set_fleet_size(std::size_t nodes);
+  // What set_fleet_size() gave before the last save(), or 0.
+  static std::size_t saved_fleet_size(const Store& store);
 
+  // These two last until the next catch_up().
   const Fleet& fleet() const;
   const HazardModel& hazards() const;
   SlotSummary summary(SlotId slot, Time now) const;
@@ -52,6 +63,10 @@ class LiveRisk {
   // Whether the site's own history trained the model. Only then may a prediction drain a node.
   bool model_is_trained() const;
   std::vector<std::string> problems() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace ueguard

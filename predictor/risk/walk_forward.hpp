@@ -31,6 +31,8 @@ struct WalkOptions {
   // The forest's depth and smallest split are tuned on the cost of mitigations and missed UEs.
   NodeHours ue_cost{50};
   NodeHours mitigation_cost = node_hours(1, 2min);
+  // Later events are left out.
+  Time until = Time::max();
   // Gets the share done, from 0 to 1, from one thread at a time. May be empty.
   std::function<void(double)> progress;
 };
@@ -57,6 +59,7 @@ struct GroupImportance {
 struct Walk {
   Fleet fleet;
   TimeRange span;
+  std::uint64_t events = 0;
   // By time: every score, UE, GPU error and replacement, as the engine would have given them to a
   // HazardModel. Until the first model, scores are 0.
   std::vector<Evidence> evidence;
@@ -75,5 +78,9 @@ struct Walk {
 
 // Throws an Error if the store has no events, and a UsageError for a wrong option.
 Walk walk_forward(const Store& store, const WalkOptions& options);
+
+class Trainer;
+// The same, and leaves `trainer` with the examples of the whole history.
+Walk walk_forward(const Store& store, const WalkOptions& options, Trainer& trainer);
 
 }  // namespace ueguard

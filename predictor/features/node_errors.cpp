@@ -1,4 +1,4 @@
-#include "predictor/features/node_history.hpp"
+#include "predictor/features/node_errors.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -9,7 +9,7 @@ namespace ueguard {
 namespace {
 
 // Adds a DIMM to the features of its socket or node.
-void add_to_totals(const Tally& tally, float* totals) {
+void add_to_totals(const DimmCounts& tally, float* totals) {
   for (const std::size_t kind : {feature::kCes, feature::kUes, feature::kWarnings}) {
     totals[feature::kDimmsWith + kind] += tally[kind] > 0 ? 1 : 0;
     totals[feature::kSums + kind] += tally[kind];
@@ -22,17 +22,17 @@ float days_since(std::optional<Minute> then, Minute now) {
 
 }  // namespace
 
-void NodeHistory::pass(Time time) {
+void NodeErrors::pass(Time time) {
   first_ = std::min(first_, time);
   last_ = std::max(last_, time);
 }
 
-std::vector<NodeHistory::Faulty>::iterator NodeHistory::place_of(SlotId slot) {
+std::vector<NodeErrors::Faulty>::iterator NodeErrors::place_of(SlotId slot) {
   return std::find_if(faulty_.begin(), faulty_.end(),
                       [&](const Faulty& faulty) { return faulty.slot >= slot; });
 }
 
-void NodeHistory::add(const Event& event) {
+void NodeErrors::add(const Event& event) {
   pass(event.time);
   if (event.kind == Kind::boot) {
     const Minute now = minute_of(event.time);
@@ -48,7 +48,7 @@ void NodeHistory::add(const Event& event) {
   place->errors.add(event);
 }
 
-std::optional<ModuleHistory> NodeHistory::take_out(SlotId slot, Time time) {
+std::optional<ModuleHistory> NodeErrors::take_out(SlotId slot, Time time) {
   pass(time);
   const auto place = place_of(slot);
   if (place == faulty_.end() || place->slot != slot) return std::nullopt;
@@ -57,24 +57,24 @@ std::optional<ModuleHistory> NodeHistory::take_out(SlotId slot, Time time) {
   return errors;
 }
 
-void NodeHistory::put_in(SlotId slot, ModuleHistory errors, Time time) {
+void NodeErrors::put_in(SlotId slot, ModuleHistory errors, Time time) {
   take_out(slot, time);
   faulty_.insert(place_of(slot), {slot, std::move(errors)});
 }
 
-const ModuleHistory* NodeHistory::module(SlotId slot) const {
+const ModuleHistory* NodeErrors::module(SlotId slot) const {
   for (const Faulty& faulty : faulty_) {
     if (faulty.slot == slot) return &faulty.errors;
   }
   return nullptr;
 }
 
-NodeHistory::Counts NodeHistory::counts(SlotId slot, Minute minute,
-                                        const Inventory& inventory) const {
+NodeErrors::Counts NodeErrors::counts(SlotId slot, Minute minute,
+                                      const Inventory& inventory) const {
   Counts counts{};
   const std::optional<std::uint32_t> socket = inventory.slot(slot).socket;
   for (const Faulty& faulty : faulty_) {
-    const Tally tally = faulty.errors.tally(minute);
+    const DimmCounts tally = faulty.errors.tally(minute);
     if (faulty.slot == slot) std::copy(tally.begin(), tally.end(), &counts[feature::kDimm]);
     if (inventory.slot(faulty.slot).socket == socket) {
       add_to_totals(tally, &counts[feature::kSocket]);
@@ -85,8 +85,8 @@ NodeHistory::Counts NodeHistory::counts(SlotId slot, Minute minute,
   return counts;
 }
 
-void NodeHistory::describe(SlotId slot, Time time, const Inventory& inventory,
-                           FeatureRow& row) const {
+void NodeErrors::describe(SlotId slot, Time time, const Inventory& inventory,
+                          FeatureRow& row) const {
   const Minute now = minute_of(time);
   const Counts latest = counts(slot, now, inventory);
   std::copy(latest.begin(), latest.end(), row.begin());
@@ -105,7 +105,7 @@ void NodeHistory::describe(SlotId slot, Time time, const Inventory& inventory,
   describe_ages(slot, now, row);
 }
 
-void NodeHistory::describe_ages(SlotId slot, Minute now, FeatureRow& row) const {
+void NodeErrors::describe_ages(SlotId slot, Minute now, FeatureRow& row) const {
   std::optional<Minute> node_ue;
   for (const Faulty& faulty : faulty_) {
     node_ue = std::max(node_ue, faulty.errors.last_ue());
@@ -116,7 +116,7 @@ void NodeHistory::describe_ages(SlotId slot, Minute now, FeatureRow& row) const 
   row[feature::kSinceNodeUe] = days_since(node_ue, now);
 }
 
-void NodeHistory::compact() {
+void NodeErrors::compact() {
   for (Faulty& faulty : faulty_) faulty.errors.forget_before(minute_of(last_));
 }
 

@@ -10,7 +10,7 @@
 
 namespace ueguard {
 
-class NodeHistory {
+class NodeErrors {
  public:
   // A slot whose module has had errors.
   struct Faulty {
@@ -26,12 +26,15 @@ class NodeHistory {
   // Events and exchanges come in order of time.
   void add(const Event& event);
   std::optional<ModuleHistory> take_out(SlotId slot, Time time);
+  // Moves last() on, for an exchange that changes nothing here.
+  void pass(Time time);
   void put_in(SlotId slot, ModuleHistory errors, Time time);
 
   const std::vector<Faulty>& faulty() const { return faulty_; }
   // Null if the slot's module has had no errors.
   const ModuleHistory* module(SlotId slot) const;
-  // Of the first and latest event or exchange. With none, first() is after last().
+  bool empty() const { return first_ > last_; }
+  // Of the first and latest event or exchange.
   Time first() const { return first_; }
   Time last() const { return last_; }
 
@@ -49,7 +52,6 @@ class NodeHistory {
  private:
   using Counts = std::array<float, feature::kCountsWidth>;
 
-  void pass(Time time);
   std::vector<Faulty>::iterator place_of(SlotId slot);
   Counts counts(SlotId slot, Minute minute, const Inventory& inventory) const;
   void describe_ages(SlotId slot, Minute now, FeatureRow& row) const;

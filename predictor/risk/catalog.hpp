@@ -1,0 +1,87 @@
+// The models that a store holds, and which of them serves.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "predictor/domain/settings.hpp"
+#include "predictor/risk/model.hpp"
+#include "predictor/store/store.hpp"
+
+namespace ueguard {
+
+inline constexpr std::string_view kStarterName = "starter";
+
+class Catalog {
+ public:
+  struct Entry {
+    std::string name;
+    Time trained;
+    Provenance provenance;
+
+    template <class Self, class Archive>
+    static void members(Self& self, Archive& archive) {
+      archive(self.name, self.trained, self.provenance);
+    }
+  };
+
+  // The newest so many are kept, and those that serve and that a roll-back would return to.
+  static constexpr std::size_t kModelsKept = 8;
+
+  // Throws a DamagedCatalog.
+  static Catalog read(const Store& store);
+  // Call it in the Store::writing() that read it. Erases the models that are no longer kept.
+  void write(Store& store) const;
+
+  // Oldest first, without the starter.
+  const std::vector<Entry>& entries() const { return entries_; }
+  std::string serving() const;
+  bool pinned() const { return pinned_; }
+
+  // Stores the model, and returns its name.
+  std::string add(Store& store, const Model& model, Time now);
+  // Throws an Error if there is no such model.
+  void serve(const std::string& name);
+  void set_pinned(bool pinned) { pinned_ = pinned; }
+  // Returns to the model that served before. Throws an Error if there is none.
+  void roll_back();
+
+ private:
+  bool has(std::string_view name) const;
+  void prune();
+
+  std::vector<Entry> entries_;
+  std::vector<std::string> served_;  // in turn, after the starter
+  bool pinned_ = false;
+};
+
+class DamagedCatalog : public Error {
+ public:
+  using Error::Error;
+};
+
+struct NamedModel {
+  std::string name = "none";
+  std::optional<Model> model;
+  // Of its file.
+  std::uint64_t checksum = 0;
+  // Why it is not the model that should serve.
+  std::vector<std::string> problems;
+};
+
+// A model as it will be read back once it is stored, but for its name.
+NamedModel as_new_model(const Model& model);
+
+// Throws an Error that names the model and what is wrong with it.
+NamedModel load_model(const Store& store, const Settings& settings, const std::string& name);
+
+// The model that serves or, if that is damaged, the starter or, failing that, none.
+NamedModel load_serving_model(const Store& store, const Settings& settings);
+
+// Differs whenever another model may serve. It is cheap.
+std::string catalog_stamp(const Store& store);
+
+}  // namespace ueguard

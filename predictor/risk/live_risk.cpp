@@ -1,0 +1,313 @@
+#include "predictor/risk/live_risk.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+#include <utility>
+
+#include "predictor/domain/text.hpp"
+#include "predictor/features/archive.hpp"
+#include "predictor/features/follower.hpp"
+#include "predictor/risk/history.hpp"
+#include "predictor/risk/training.hpp"
+
+namespace ueguard {
+namespace {
+
+// The state is only a short cut: one of another version is rebuilt from the history.
+constexpr Format kStateFormat{"ueguard risk state", 1};
+constexpr std::string_view kStateBlob = "risk/state";
+constexpr std::string_view kFleetSizeBlob = "risk/fleet-size";
+
+// Nodes' clocks may be this far ahead. An event that is dated later waits until then.
+constexpr Seconds kClockSkew = 5min;
+// If our clock goes back by more, node-hours were counted that have not passed.
+constexpr Seconds kClockStep = 1h;
+// A change older than this is history, whose node-hours and UEs are counted afresh.
+constexpr Days kLongAgo(7);
+// While an import keeps adding history, the time between two such counts.
+constexpr Seconds kBetweenRebuilds = 1min;
+
+// Scores DIMMs as they come due. Over a day back, where the score only serves calibration, a DIMM
+// keeps its last one for a day or until its errors have grown by a quarter.
+class DueScorer {
+ public:
+  DueScorer(const Follower& follower, const Forest& forest, Time now)
+      : follower_(follower), forest_(forest), now_(now) {}
+
+  float score(const Sampler::Due& due) {
+    const NodeErrors& node = follower_.node_of(due.slot);
+    const ModuleHistory& module = *node.module(due.slot);
+    const std::uint64_t errors = module.total(Kind::ce) + module.total(Kind::ue_warning);
+    Last& last = last_[due.slot];
+    const bool alike = errors >= last.errors && errors * 4 < last.errors * 5;
+    if (alike && due.time < last.time + 24h && due.time < now_ - 24h) return last.score;
+    FeatureRow row;
+    node.describe(due.slot, due.time, follower_.inventory(), row);
+    last = {due.time, errors, static_cast<float>(forest_.score(row.data()))};
+    return last.score;
+  }
+
+ private:
+  struct Last {
+    Time time;
+    std::uint64_t errors = 0;
+    float score = 0;
+  };
+
+  const Follower& follower_;
+  const Forest& forest_;
+  Time now_;
+  std::unordered_map<SlotId, Last> last_;
+};
+
+std::vector<Contribution> contributions_to(const FeatureRow& row, const Forest& forest) {
+  const std::vector<double> parts = forest.contributions(row.data()).by_feature;
+  std::vector<Contribution> contributions;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i] != 0) contributions.push_back({feature_names()[i].name, row[i], parts[i]});
+  }
+  std::stable_sort(contributions.begin(), contributions.end(), [](const auto& a, const auto& b) {
+    return std::abs(a.score_change) > std::abs(b.score_change);
+  });
+  return contributions;
+}
+
+}  // namespace
+
+class LiveRisk::State {
+ public:
+  State(Store& store, Settings settings, Time now, std::optional<NamedModel> given)
+      : store(store), settings(std::move(settings)), fleet_size(saved_fleet_size(store)) {
+    store.reading([&] {
+      stamp_ = catalog_stamp(store);
+      model = given ? std::move(*given) : load_serving_model(store, this->settings);
+      resume();
+      update(now);
+    });
+  }
+
+  std::vector<NodeId> catch_up(Time now) {
+    store.reading([&] {
+      if (std::string stamp = catalog_stamp(store); stamp != stamp_) {
+        const std::uint64_t before = model.checksum;
+        model = load_serving_model(store, settings);
+        stamp_ = std::move(stamp);
+        if (model.checksum != before) resume();
+      }
+      update(now);
+    });
+    std::vector<NodeId> nodes;
+    for (NodeId node = 0; node < changed_.size(); ++node) {
+      if (changed_[node] || all_changed_) nodes.push_back(node);
+    }
+    changed_.assign(changed_.size(), false);
+    all_changed_ = false;
+    return nodes;
+  }
+
+  void save() {
+    if (!sound_) return;
+    follower->compact();
+    Packer packer;
+    packer(model.checksum, position_, hazards.save(), *follower);
+    const std::string bytes = seal(kStateFormat, packer.bytes());
+    store.writing([&] {
+      store.put_blob(kStateBlob, bytes);
+      if (fleet_size > 0) store.put_blob(kFleetSizeBlob, std::to_string(fleet_size));
+    });
+  }
+
+  void size_fleet() {
+    hazards.set_fleet_size(fleet_size > 0 ? fleet_size
+                                          : follower->inventory().fleet().nodes.size());
+  }
+
+  Store& store;
+  const Settings settings;
+  std::size_t fleet_size;
+  NamedModel model;
+  std::optional<Follower> follower;
+  HazardModel hazards{0, Time()};
+
+ private:
+  struct Position {
+    Time start;
+    Time clock;
+    // The model trained on what came up to this, so its scores of that must not calibrate it.
+    Time in_sample_until;
+    std::uint64_t owes_rebuild = 0;
+  };
+
+  void resume() {
+    sound_ = false;
+    all_changed_ = true;
+    const std::optional<std::string> bytes = store.blob(kStateBlob);
+    if (!bytes) return;
+    Follower saved(store);
+    try {
+      Unpacker unpacker(unseal(kStateFormat, *bytes));
+      std::uint64_t saved_model = 0;
+      unpacker(saved_model);
+      if (saved_model != model.checksum) return;
+      std::string saved_hazards;
+      unpacker(position_, saved_hazards, saved);
+      hazards = HazardModel::load(saved_hazards);
+    } catch (const Error&) {
+      return;
+    }
+    follower = std::move(saved);
+    sound_ = true;
+  }
+
+  void update(Time now) {
+    if (!sound_ || now < position_.clock - kClockStep) return rebuild(now);
+    Changes changes = store.changes_since(follower->revision());
+    if (rewrites_history(changes)) position_.owes_rebuild = 1;
+    if (position_.owes_rebuild != 0 && now >= next_rebuild_) {
+      next_rebuild_ = now + kBetweenRebuilds;
+      changes = {};
+      return rebuild(now);
+    }
+    take_in(now, [&](Time horizon, const Follower::Listener& listener) {
+      follower->follow(store, changes, horizon, listener);
+    });
+  }
+
+  // A few nodes are rewritten from long ago whenever the store folds their detail. That changes too
+  // little to be worth reading the whole history.
+  bool rewrites_history(const Changes& changes) const {
+    const Time long_ago = std::max(position_.start, position_.clock - kLongAgo);
+    if (!changes.added.empty() && changes.added.front().time < long_ago) return true;
+    const std::size_t nodes =
+        std::count_if(changes.rewritten_from.begin(), changes.rewritten_from.end(),
+                      [&](Time from) { return from < long_ago; });
+    if (nodes == 0) return false;
+    const std::optional<TimeRange> span = watched_span(store, position_.clock);
+    return nodes * 10 > follower->inventory().fleet().nodes.size() ||
+           (span && span->from < position_.start);
+  }
+
+  void rebuild(Time now) {
+    sound_ = false;
+    all_changed_ = true;
+    follower = Follower(store);
+    const std::optional<TimeRange> span = watched_span(store, now);
+    position_ = {span ? span->from : now, now, Time::min()};
+    if (learned_from(model, store)) {
+      hazards = model.model->calibration;
+      position_.in_sample_until = model.model->provenance.learned_until;
+    } else {
+      hazards = HazardModel(0, position_.start);
+      if (model.model) hazards.adopt_prior(model.model->calibration);
+    }
+    size_fleet();
+    take_in(now, [&](Time horizon, const Follower::Listener& listener) {
+      follower->read_all(store, horizon, listener);
+    });
+  }
+
+  // If the store fails half way, the next update starts afresh.
+  void take_in(Time now, const std::function<void(Time, const Follower::Listener&)>& read) {
+    sound_ = false;
+    position_.clock = std::max(position_.clock, now);
+    std::optional<DueScorer> scorer;
+    if (model.model) scorer.emplace(*follower, model.model->forest, position_.clock);
+    std::vector<SlotId> emptied;
+    const auto due = [&](const Sampler::Due& due) {
+      if (due.time <= position_.in_sample_until) return;
+      tell(due.last_trigger, due.slot, Evidence::Type::score, scorer ? scorer->score(due) : 0);
+    };
+    const auto empty = [&](Time time, SlotId slot) {
+      tell(time, slot, Evidence::Type::replacement);
+      emptied.push_back(slot);
+    };
+    const auto event = [&](const Event& event) {
+      const auto evidence = direct_evidence(event, follower->inventory());
+      if (evidence) tell(event.time, event.slot, evidence->type);
+    };
+    read(position_.clock + kClockSkew, {{due, empty}, event});
+    for (const SlotId slot : emptied) clear_if_healthy(slot);
+    changed_.resize(follower->inventory().fleet().nodes.size());
+    size_fleet();
+    hazards.advance(position_.clock);
+    sound_ = true;
+  }
+
+  // A boot may have had the old module scored after a replacement that was only recorded later.
+  void clear_if_healthy(SlotId slot) {
+    const NodeErrors& node = follower->node_of(slot);
+    if (node.module(slot) == nullptr && !follower->inventory().slot(slot).gpu) {
+      tell(node.last(), slot, Evidence::Type::replacement);
+    }
+  }
+
+  void tell(Time time, SlotId slot, Evidence::Type type, float score = 0) {
+    const NodeId node = follower->inventory().slot(slot).node;
+    hazards.observe({std::min(time, position_.clock), node, slot, type, score});
+    if (node >= changed_.size()) changed_.resize(node + 1);
+    changed_[node] = true;
+  }
+
+  Position position_;
+  // Whether the follower and the hazards agree with each other and with the model.
+  bool sound_ = false;
+  Time next_rebuild_ = Time::min();
+  std::string stamp_;
+  std::vector<bool> changed_;  // by node, since the last catch_up()
+  bool all_changed_ = false;
+};
+
+LiveRisk::LiveRisk(Store& store, const Settings& settings, Time now)
+    : state_(std::make_unique<State>(store, settings, now, std::nullopt)) {}
+
+LiveRisk::LiveRisk(Store& store, const Settings& settings, Time now, NamedModel model)
+    : state_(std::make_unique<State>(store, settings, now, std::move(model))) {}
+
+LiveRisk::LiveRisk(LiveRisk&& other) noexcept = default;
+LiveRisk::~LiveRisk() = default;
+
+std::vector<NodeId> LiveRisk::catch_up(Time now) { return state_->catch_up(now); }
+
+void LiveRisk::save() { state_->save(); }
+
+void LiveRisk::set_fleet_size(std::size_t nodes) {
+  state_->fleet_size = nodes;
+  state_->size_fleet();
+}
+
+std::size_t LiveRisk::saved_fleet_size(const Store& store) {
+  return parse_integer<std::size_t>(store.blob(kFleetSizeBlob).value_or("")).value_or(0);
+}
+
+const Fleet& LiveRisk::fleet() const { return state_->follower->inventory().fleet(); }
+
+const HazardModel& LiveRisk::hazards() const { return state_->hazards; }
+
+SlotSummary LiveRisk::summary(SlotId slot, Time now) const {
+  const Follower& follower = *state_->follower;
+  const NodeErrors& node = follower.node_of(slot);
+  const ModuleHistory* module = node.module(slot);
+  if (module == nullptr) return {0, 0, 0, ModuleHistory().daily_errors(now), {}};
+  SlotSummary summary{module->total(Kind::ce),
+                      module->total(Kind::ue),
+                      module->total(Kind::ue_warning),
+                      module->daily_errors(now),
+                      {}};
+  if (const std::optional<Model>& model = state_->model.model) {
+    FeatureRow row;
+    node.describe(slot, node.last(), follower.inventory(), row);
+    summary.contributions = contributions_to(row, model->forest);
+  }
+  return summary;
+}
+
+std::string LiveRisk::model_name() const { return state_->model.name; }
+
+bool LiveRisk::model_is_trained() const {
+  return state_->model.model && state_->model.name != kStarterName;
+}
+
+std::vector<std::string> LiveRisk::problems() const { return state_->model.problems; }
+
+}  // namespace ueguard

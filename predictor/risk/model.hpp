@@ -1,0 +1,56 @@
+// A trained model, and its file: the forest, its calibration, and what it was trained on.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "predictor/learn/forest.hpp"
+#include "predictor/risk/hazard.hpp"
+
+namespace ueguard {
+
+// Stored as it lies in memory.
+struct Provenance {
+  Time from;
+  Time to;
+  // The forest has seen no example from after this.
+  Time learned_until;
+  std::uint64_t nodes = 0;
+  std::uint64_t events = 0;
+  // The UEs that count, those that a trigger preceded, and those of them in held-out weeks.
+  std::uint64_t ues = 0;
+  std::uint64_t announced_ues = 0;
+  std::uint64_t held_out_ues = 0;
+  std::uint64_t depth = 0;
+  std::uint64_t smallest_split = 0;
+  // On held-out weeks, if held_out_ues is above 0.
+  double auc = 0;
+
+  // Whether the AUC is above chance by two standard errors. Each UE counts as one observation.
+  bool has_skill() const;
+};
+
+struct Model {
+  Forest forest;
+  // As the scores of held-out weeks left it.
+  HazardModel calibration;
+  Provenance provenance;
+  // Of the UEs that count. They tell whether a store's history is the one that it trained on.
+  std::vector<Time> ue_times;
+
+  std::string save() const;
+  // Throws an Error that says what is wrong with the bytes.
+  static Model load(std::string_view bytes);
+};
+
+// The file's bytes. These throw an Error that names the file.
+std::string read_model_file(const std::string& path);
+void write_model_file(const std::string& path, const Model& model);
+
+// The starter model beside an uninstalled program, or else where it is installed.
+std::string default_starter_path();
+
+}  // namespace ueguard

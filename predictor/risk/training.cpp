@@ -1,0 +1,91 @@
+#include "predictor/risk/training.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "predictor/risk/trainer.hpp"
+
+namespace ueguard {
+namespace {
+
+Provenance provenance_of(const Walk& walk, const Trainer& trainer) {
+  Provenance provenance;
+  provenance.from = walk.span.from;
+  provenance.to = walk.span.to;
+  provenance.nodes = walk.fleet.nodes.size();
+  provenance.events = walk.events;
+  provenance.ues = walk.ues.size();
+  provenance.announced_ues = trainer.announced_ues();
+  provenance.depth = trainer.tuned().depth;
+  provenance.smallest_split = trainer.tuned().smallest_split;
+  provenance.auc = walk.auc.value_or(0);
+  std::set<std::uint32_t> held_out;
+  for (const Example* example : trainer.examples().sources) {
+    provenance.learned_until = std::max(provenance.learned_until, example->time);
+    if (example->outcome.label == Label::positive && walk.auc &&
+        example->time >= walk.first_model) {
+      held_out.insert(example->outcome.ue);
+    }
+  }
+  provenance.held_out_ues = held_out.size();
+  return provenance;
+}
+
+HazardModel calibrate(const Walk& walk, std::size_t fleet_size) {
+  HazardModel calibration(std::max(fleet_size, walk.fleet.nodes.size()), walk.span.from);
+  for (const Evidence& evidence : walk.evidence) calibration.observe(evidence);
+  calibration.advance(walk.span.to);
+  return calibration;
+}
+
+// The new forest has trained on every week, so its weekly forerunners stand in for it.
+std::optional<Contest> hold_contest(const Walk& walk, const Trainer& trainer,
+                                    const Forest& incumbent, Time from, NodeHours ue_cost) {
+  const Examples held_out = trainer.examples({from, Time::max()});
+  if (held_out.sources.empty()) return std::nullopt;
+  std::vector<double> scores;
+  scores.reserve(held_out.sources.size());
+  for (const Example* example : held_out.sources) {
+    scores.push_back(walk.evidence[example->evidence].score);
+  }
+  Contest contest{from, trainer.saving(held_out, scores),
+                  trainer.saving(held_out, incumbent.score_all(held_out.data))};
+  contest.lost = contest.incumbent >= contest.challenger + ue_cost;
+  return contest;
+}
+
+}  // namespace
+
+Training train_model(const Store& store, const WalkOptions& options, const NamedModel& incumbent,
+                     std::size_t fleet_size) {
+  Trainer trainer(options);
+  const Walk walk = walk_forward(store, options, trainer);
+  const bool enough = trainer.announced_ues() >= kLeastAnnouncedUes;
+  const auto forest = enough ? std::dynamic_pointer_cast<const Forest>(trainer.train()) : nullptr;
+  Training training{provenance_of(walk, trainer), std::nullopt, walk.importance, std::nullopt};
+  if (!forest) return training;
+
+  training.model = Model{*forest, calibrate(walk, fleet_size), training.provenance, {}};
+  for (const CountedUe& ue : walk.ues) training.model->ue_times.push_back(ue.time);
+  if (incumbent.model) {
+    Time from = trainer.latest_third();
+    if (learned_from(incumbent, store)) {
+      from = std::max(from, incumbent.model->provenance.learned_until + options.window);
+    }
+    training.contest = hold_contest(walk, trainer, incumbent.model->forest, from, options.ue_cost);
+  }
+  return training;
+}
+
+bool learned_from(const NamedModel& model, const Store& store) {
+  if (!model.model) return false;
+  if (model.name != kStarterName) return true;
+  const std::vector<Time>& times = model.model->ue_times;
+  std::set<Time> shared;
+  store.scan_ues({model.model->provenance.from, model.model->provenance.to}, [&](const Event& ue) {
+    if (std::binary_search(times.begin(), times.end(), ue.time)) shared.insert(ue.time);
+  });
+  return 2 * shared.size() > times.size();
+}
+
+}  // namespace ueguard
