@@ -125,7 +125,7 @@ class NodePlanner {
   void plan_permanent(FaultMode mode, double onset) {
     const ModeRates& rates = start_fault(mode);
     // The loudest are held back, as a platform's logging would hold them.
-    const double loudness = std::exp(rates_.ce_spread * std::min(random_.normal(), 2.3));
+    const double loudness = std::exp(rates_.ce_spread * std::min(random_.normal(), 2.0));
     add_steady_ces(onset, rates.daily_ces * loudness * simulation_.ce_scale);
     if (random_.chance(rates_.retired_share)) remove_at(days_later(onset, rates_.retirement_days));
 

@@ -28,13 +28,13 @@ struct ModeRates {
 // Alibaba's; the rest are fitted to MareNostrum 3's totals or assumed.
 struct FaultRates {
   std::array<ModeRates, kFaultModeNames.size()> modes = {{
-      {14.2, 18.6, 0.0016, 1, 1},
-      {1.4, 0.3, 0.0016, 1, 1},
-      {1.4, 5.6, 0.0065, 3, 2},
-      {0.2, 8.2, 0.01, 4, 3},
-      {0.8, 10.0, 0.085, 8, 7},
-      {0.3, 1.4, 0.1, 10, 7},
-      {0.9, 2.8, 0.1, 10, 7},
+      {14.2, 18.6, 0.0016, 1, 3},
+      {1.4, 0.3, 0.0016, 1, 3},
+      {1.4, 5.6, 0.0065, 3, 3},
+      {0.2, 8.2, 0.01, 4, 4},
+      {0.8, 10.0, 0.085, 8, 5},
+      {0.3, 1.4, 0.1, 10, 5},
+      {0.9, 2.8, 0.1, 10, 5},
   }};
   double unannounced_fit = 0.85;
   double ce_spread = 2;
