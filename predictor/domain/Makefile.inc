@@ -14,4 +14,8 @@ libdomain_la_SOURCES = \
 	%D%/text.cpp %D%/text.hpp \
 	%D%/time.cpp %D%/time.hpp \
 	%D%/token.cpp %D%/token.hpp \
+	%D%/trust.cpp %D%/trust.hpp \
 	%D%/units.hpp
+
+unit_tests_SOURCES += tests/unit/domain/settings_test.cpp tests/unit/domain/token_test.cpp \
+	tests/unit/domain/trust_test.cpp

@@ -31,7 +31,8 @@ struct ClusterNode {
 };
 
 struct ClusterJob {
-  enum class State { pending, running, suspended, ended };
+  // A requeued job is `leaving` until its nodes are clear.
+  enum class State { pending, running, suspended, leaving, ended };
 
   // Names this job alone: "123", "123_4" for an array task, "123+1" for a component.
   std::string id;
@@ -44,8 +45,15 @@ struct ClusterJob {
   std::string partition;
   // Indices into ClusterView::nodes.
   std::vector<std::size_t> nodes;
+  // What it has or, while it is pending, asks for.
+  std::uint32_t node_count = 0;
   std::uint32_t cpus = 0;
+  bool exclusive = false;
+  // It is pending only for want of nodes or of its turn.
+  bool waits_for_nodes = false;
   bool batch = false;
+  // The earliest that a pending job may start.
+  Time eligible;
   Time start;
   // When it last began to run, and how long it had run before; a suspension moves these.
   Time resumed;

@@ -84,6 +84,9 @@ struct Settings {
   std::vector<Entry> entries;
 };
 
+// $SLURM_CONF, or where Slurm's packages keep it.
+std::string slurm_conf_path();
+
 // $UEGUARD_CONF, or ueguard.conf beside slurm.conf.
 std::string default_settings_path();
 

@@ -67,10 +67,14 @@ int on_key(void* user, const char* section, const char* key, const char* value) 
 
 }  // namespace
 
+std::string slurm_conf_path() {
+  const char* given = std::getenv("SLURM_CONF");
+  return given != nullptr ? given : "/etc/slurm/slurm.conf";
+}
+
 std::string default_settings_path() {
   if (const char* own = std::getenv("UEGUARD_CONF"); own != nullptr && *own != '\0') return own;
-  const char* given = std::getenv("SLURM_CONF");
-  const std::string slurm_conf = given != nullptr ? given : "/etc/slurm/slurm.conf";
+  const std::string slurm_conf = slurm_conf_path();
   return slurm_conf.substr(0, slurm_conf.rfind('/') + 1) + "ueguard.conf";
 }
 
