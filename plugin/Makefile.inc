@@ -20,10 +20,16 @@ node_features_ueguard_la_SOURCES = $(plugin_headers) %D%/node_features/node_feat
 node_features_ueguard_la_LIBADD = libplugins.la libdomain.la
 node_features_ueguard_la_LDFLAGS = $(plugin_ldflags)
 
+# Every sbatch, srun and step loads this one, and loading libstdc++ and fmt would make sbatch a sixth
+# slower. So it holds the little that it needs of them, and is linked as C.
 ueguard_la_SOURCES = $(plugin_headers) %D%/spank/spank.cpp \
-	%D%/spank/options.cpp %D%/spank/options.hpp %D%/spank/tasks.cpp %D%/spank/tasks.hpp
-ueguard_la_LIBADD = libdomain.la
-ueguard_la_LDFLAGS = $(plugin_ldflags)
+	%D%/spank/options.cpp %D%/spank/options.hpp %D%/spank/tasks.cpp %D%/spank/tasks.hpp \
+	predictor/domain/error.cpp predictor/domain/terms.cpp predictor/domain/text.cpp \
+	predictor/domain/time.cpp predictor/domain/token.cpp
+ueguard_la_CXXFLAGS = $(AM_CXXFLAGS) -ffunction-sections -fdata-sections \
+	-DFMT_HEADER_ONLY -DFMT_STATIC_THOUSANDS_SEPARATOR="','"
+ueguard_la_LINK = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(CC) $(CXXFLAGS) \
+	$(plugin_ldflags) $(LDFLAGS) -Wl,-Bstatic,-lstdc++,-Bdynamic,-lm -Wc,-static-libgcc -o $@
 
 # Slurm has no use for libtool's files, and libtool cannot uninstall without them.
 install-data-hook:
@@ -45,4 +51,23 @@ ueguard.pc: $(srcdir)/%D%/libueguard/ueguard.pc.in Makefile
 		-e 's|@''includedir@|$(includedir)|' -e 's|@''VERSION@|$(VERSION)|' \
 		$(srcdir)/%D%/libueguard/ueguard.pc.in >$@
 
-EXTRA_DIST += tools/cluster %D%/host/exports.map %D%/libueguard/ueguard.pc.in
+EXTRA_DIST += tools/cluster tests/apps %D%/host/exports.map %D%/libueguard/ueguard.pc.in
+
+dist_man_MANS += man/ueguard.7 man/libueguard.3 man/job_submit_ueguard.8 \
+	man/node_features_ueguard.8 man/spank_ueguard.8
+dist_doc_DATA += docs/jobs.md
+dist_examples_DATA += etc/slurm.conf.snippet etc/plugstack.conf.snippet \
+	etc/jobs/gromacs.sbatch etc/jobs/openfoam.sbatch etc/jobs/plain.sbatch etc/jobs/stop-file.sbatch
+
+unit_tests_SOURCES += tests/unit/plugin/admission_test.cpp tests/unit/plugin/supervisor_test.cpp
+unit_tests_LDADD += libplugins.la libdomain.la
+
+EXTRA_PROGRAMS += submit-load
+submit_load_SOURCES = tests/bench/submit/load.cpp
+submit_load_LDADD = -lslurm
+EXTRA_LTLIBRARIES = tests/bench/submit/job_submit_stopwatch.la
+tests_bench_submit_job_submit_stopwatch_la_SOURCES = tests/bench/submit/stopwatch.cpp
+# Without -rpath, libtool builds no shared object for what is not installed.
+tests_bench_submit_job_submit_stopwatch_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+bench_programs += submit-load $(EXTRA_LTLIBRARIES)
+CLEANFILES += $(EXTRA_LTLIBRARIES)

@@ -94,3 +94,26 @@ cancel_jobs() {
   scancel --me
   eventually queue_is_empty
 }
+
+# The process id of the engine that slurmctld started last.
+engine_pid() {
+  sed -n 's/.*ueguard: started the engine, .* as process //p' "$UEGUARD_CLUSTER/slurmctld.log" | tail -n 1
+}
+
+# Whether job_submit/ueguard has heard from an engine that lets it steer.
+is_steering() {
+  local answer
+  answer=$(sbatch --hold --ue-avoid --job-name=probe --wrap true 2>&1) || return
+  scancel --name=probe
+  lacks "$answer" 'not steered'
+}
+
+# put_at_risk NODE...: the kernel reports a UE on each, and the engine has seen it.
+put_at_risk() {
+  local node
+  for node in "$@"; do
+    echo "$(date -Iseconds) $node kernel: EDAC MC0: 1 UE memory read error on" \
+      'CPU_SrcID#0_MC#0_Chan#1_DIMM#0 (channel:1 slot:0 page:0x70d3e1 offset:0x40 grain:32)'
+  done >>"$UEGUARD_CLUSTER/log/kernel.log"
+  for node in "$@"; do eventually shows ue_risk node_field "$node" FeaturesAct; done
+}
