@@ -4,7 +4,7 @@ libpredictor_a_SOURCES += \
 	%D%/folding.cpp %D%/folding.hpp \
 	%D%/identity.cpp %D%/identity.hpp \
 	%D%/merge.cpp %D%/merge.hpp \
-	%D%/node_history.cpp %D%/node_history.hpp \
+	%D%/stored_node.cpp %D%/stored_node.hpp \
 	%D%/scan.cpp \
 	%D%/schema.cpp %D%/schema.hpp \
 	%D%/sink.cpp %D%/sink.hpp \

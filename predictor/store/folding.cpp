@@ -48,7 +48,7 @@ bool foldable(const Report& report) { return report.kind == Kind::ce && !report.
 // Folds runs of the reports in one stretch.
 class Folder {
  public:
-  Folder(NodeHistory& node, const FoldRule& rule, std::vector<Report>& reports)
+  Folder(StoredNode& node, const FoldRule& rule, std::vector<Report>& reports)
       : node_(node), rule_(rule), reports_(reports), folded_(reports.size()) {
     std::vector<Report> paired = reports;
     const std::vector<std::uint32_t> leaders = pair_reports(paired, node.slot(""));
@@ -93,6 +93,7 @@ class Folder {
   struct Total {
     Time first = Time::max();
     Time last = Time::min();
+    SourceId source = 0;
     std::uint64_t errors = 0;
   };
 
@@ -134,21 +135,22 @@ class Folder {
 
   void tally(std::optional<unsigned> voice, std::optional<SlotId> slot, const Report& report) {
     Total& total = totals_[{voice, slot}];
+    const SourceId source = report.sources[1] != 0 ? report.sources[1] : report.sources[0];
     total = {std::min(total.first, report.time), std::max(total.last, report.time),
-             total.errors + report.count};
+             total.errors == 0 || total.source == source ? source : 0, total.errors + report.count};
   }
 
   void close_fold() {
     for (const auto& [key, total] : totals_) {
-      node_.database().run("INSERT INTO folds VALUES (?, ?, ?, ?, ?, ?)", node_.id(), total.last,
-                           total.first, key.first, key.second, total.errors);
+      node_.database().run("INSERT INTO folds VALUES (?, ?, ?, ?, ?, ?, ?)", node_.id(), total.last,
+                           total.first, key.first, key.second, total.source, total.errors);
     }
     totals_.clear();
     cells_.clear();
     sums_.clear();
   }
 
-  NodeHistory& node_;
+  StoredNode& node_;
   const FoldRule& rule_;
   std::vector<Report>& reports_;
   std::vector<bool> folded_;
@@ -161,7 +163,7 @@ class Folder {
 };
 
 // The times of the node's UEs and boots within `range`.
-std::vector<Time> landmarks(NodeHistory& node, TimeRange range) {
+std::vector<Time> landmarks(StoredNode& node, TimeRange range) {
   Stretch rare(node, kRareLane, range.from);
   while (rare.next_start().value_or(Time::max()) < range.to + kBootWindow) rare.extend_forward();
   std::vector<Time> times;
@@ -172,7 +174,7 @@ std::vector<Time> landmarks(NodeHistory& node, TimeRange range) {
 
 // The crowded runs of `reports` within `range`. A run lies in one period, has no UE or boot inside
 // it, and no silence of a quarter step, which may be a file that is yet to be imported.
-std::vector<std::vector<std::uint32_t>> crowded_runs(NodeHistory& node, const FoldRule& rule,
+std::vector<std::vector<std::uint32_t>> crowded_runs(StoredNode& node, const FoldRule& rule,
                                                      const std::vector<Report>& reports,
                                                      TimeRange range) {
   const std::vector<Time> marks = landmarks(node, range);
@@ -214,7 +216,7 @@ bool fold_one_node(Database& database, const FoldRule& rule, Time before) {
     due.into(name, range.from);
   }
   range.from = start_of_period(range.from, rule.period);
-  NodeHistory node(database, name);
+  StoredNode node(database, name);
   Stretch stretch(node, kFrequentLane, range.from - kLongWindow);
   read_periods(stretch, rule.period, range);
   const auto later = std::find_if(stretch.reports.begin(), stretch.reports.end(),
@@ -234,7 +236,7 @@ bool fold_one_node(Database& database, const FoldRule& rule, Time before) {
 
 }  // namespace
 
-void note_unfolded(NodeHistory& node, const std::vector<Report>& reports, TimeRange given) {
+void note_unfolded(StoredNode& node, const std::vector<Report>& reports, TimeRange given) {
   // A crowded period has some hundred reports in a row that are at least as dense as it is.
   constexpr std::size_t kSample = 100;
   constexpr Seconds kDense = kStormRule.period * kSample / (kStormRule.crowd - kSample) + 1s;
@@ -262,16 +264,16 @@ bool Store::fold_some(Time now, std::optional<Duration> keep_detail) {
          (keep_detail && fold(kOldDetailRule, now - whole_seconds(*keep_detail)));
 }
 
-void FoldLedger::open(const NodeHistory& node, Lane lane, TimeRange range) {
+void FoldLedger::open(const StoredNode& node, Lane lane, TimeRange range) {
   folds_.clear();
   if (lane != kFrequentLane) return;
   Query row(node.database(),
-            "SELECT rowid, first, last, voice, slot, errors FROM folds"
+            "SELECT rowid, first, last, voice, slot, source, errors FROM folds"
             " WHERE node = ? AND last >= ? AND last < ? ORDER BY last",
             node.id(), range.from, range.to + kOldDetailRule.period + 2 * kLongWindow);
   while (row.next()) {
     Fold& fold = folds_.emplace_back();
-    row.into(fold.id, fold.first, fold.last, fold.voice, fold.slot, fold.errors);
+    row.into(fold.id, fold.first, fold.last, fold.voice, fold.slot, fold.source, fold.errors);
   }
 }
 
@@ -292,6 +294,8 @@ bool FoldLedger::take(const Report& report) {
     const bool own = fold->voice == report.voice() && fold->slot == report.slot &&
                      fold->first <= report.time && report.time <= fold->last;
     if (heard ? !own : fold->voice || !near(*fold)) continue;
+    // A source never repeats itself.
+    if (heard && fold->source == report.sources[0]) continue;
     std::uint64_t& used = used_[{fold->id, report.sources[0], report.voice()}];
     if (used >= fold->errors) continue;
     used += report.count;

@@ -7,19 +7,19 @@
 #include <tuple>
 #include <vector>
 
-#include "predictor/store/node_history.hpp"
+#include "predictor/store/stored_node.hpp"
 
 namespace ueguard {
 
 // Has Store::fold_some() look at the node again; `reports` hold new ones within `given`.
-void note_unfolded(NodeHistory& node, const std::vector<Report>& reports, TimeRange given);
+void note_unfolded(StoredNode& node, const std::vector<Report>& reports, TimeRange given);
 
 // Recognises reports that were folded. Nothing is left of them but their number, so a source's
 // reports from a folded time count as known until they exceed it.
 class FoldLedger {
  public:
   // Gets ready for reports of `node` within `range`, which come by time.
-  void open(const NodeHistory& node, Lane lane, TimeRange range);
+  void open(const StoredNode& node, Lane lane, TimeRange range);
   bool covers(const Report& report) { return !folds_.empty() && take(report); }
 
  private:
@@ -30,6 +30,7 @@ class FoldLedger {
     Time first, last;
     std::optional<unsigned> voice;
     std::optional<SlotId> slot;
+    SourceId source = 0;
     std::uint64_t errors = 0;
   };
   std::vector<Fold> folds_;  // by `last`

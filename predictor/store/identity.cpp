@@ -29,7 +29,7 @@ std::int64_t checksum_of_listing(NodeId node, const std::vector<InventoryEntry>&
   return static_cast<std::int64_t>(XXH64(text.data(), text.size(), 0));
 }
 
-void add_modules(NodeHistory& node, std::int64_t listing,
+void add_modules(StoredNode& node, std::int64_t listing,
                  const std::vector<InventoryEntry>& entries) {
   std::map<std::string, int> uses;
   std::size_t position = 0;
@@ -55,7 +55,7 @@ std::string essence(std::string_view name) {
 }
 
 // The slots of the node's inventories, by the essence of each name that fits only one.
-std::map<std::string, SlotId> inventory_names(const NodeHistory& node) {
+std::map<std::string, SlotId> inventory_names(const StoredNode& node) {
   std::map<std::string, std::set<SlotId>> fitting;
   Query row(node.database(),
             "SELECT slot, locator FROM inventories JOIN modules USING (listing)"
@@ -84,7 +84,7 @@ std::vector<LabelRule> stored_rules(Database& database) {
 }
 
 // The site's name for each of the node's labels that has one. The first rule that fits holds.
-std::map<SlotId, std::string> site_names(const NodeHistory& node) {
+std::map<SlotId, std::string> site_names(const StoredNode& node) {
   std::map<SlotId, std::string> names;
   for (const LabelRule& rule : stored_rules(node.database())) {
     const auto slot = node.find_slot(rule.label);
@@ -95,7 +95,7 @@ std::map<SlotId, std::string> site_names(const NodeHistory& node) {
   return names;
 }
 
-std::map<SlotId, SlotId> find_other_names(NodeHistory& node) {
+std::map<SlotId, SlotId> find_other_names(StoredNode& node) {
   const std::map<std::string, SlotId> inventory = inventory_names(node);
   std::map<SlotId, SlotId> same_as;
   for (const auto& [slot, name] : site_names(node)) same_as[slot] = node.slot(name);
@@ -114,7 +114,7 @@ std::map<SlotId, SlotId> find_other_names(NodeHistory& node) {
 
 }  // namespace
 
-void identify_slots(NodeHistory& node) {
+void identify_slots(StoredNode& node) {
   Database& database = node.database();
   std::map<SlotId, SlotId> before;
   Query row(database, "SELECT id, same_as FROM slots WHERE node = ? AND same_as NOT NULL",
@@ -130,7 +130,7 @@ void identify_slots(NodeHistory& node) {
   node.note_fleet_changed();
 }
 
-void add_inventory(NodeHistory& node, Time time, const std::vector<InventoryEntry>& entries) {
+void add_inventory(StoredNode& node, Time time, const std::vector<InventoryEntry>& entries) {
   Database& database = node.database();
   const std::int64_t listing = checksum_of_listing(node.id(), entries);
   const bool news = listing != database.value<std::int64_t>(
@@ -162,7 +162,7 @@ void Store::set_labels(const std::vector<LabelRule>& rules) {
                      rule.slot);
     }
     for (Query row(*database_, "SELECT name FROM nodes ORDER BY name"); row.next();) {
-      NodeHistory node(*database_, row.get<std::string_view>(0));
+      StoredNode node(*database_, row.get<std::string_view>(0));
       identify_slots(node);
     }
   });
@@ -174,7 +174,7 @@ void Store::add_replacement(SlotId slot, Time time) {
         "SELECT name FROM slots JOIN nodes ON nodes.id = node WHERE slots.id = ?", slot);
     if (!name) throw Error(fmt::format("{}: there is no slot {}", database_->path(), slot));
     database_->run("INSERT OR IGNORE INTO replacements VALUES (?, ?)", slot, time);
-    NodeHistory node(*database_, *name);
+    StoredNode node(*database_, *name);
     node.note_rewritten(time);
     node.note_fleet_changed();
   });

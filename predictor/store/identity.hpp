@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "predictor/ingest/record.hpp"
-#include "predictor/store/node_history.hpp"
+#include "predictor/store/stored_node.hpp"
 
 namespace ueguard {
 
-void add_inventory(NodeHistory& node, Time time, const std::vector<InventoryEntry>& entries);
+void add_inventory(StoredNode& node, Time time, const std::vector<InventoryEntry>& entries);
 
 // Works out anew which of the node's labels are other names of a slot.
-void identify_slots(NodeHistory& node);
+void identify_slots(StoredNode& node);
 
 }  // namespace ueguard

@@ -79,7 +79,7 @@ bool claim(Report& stored, SourceId source) {
 }
 
 // The stored reports with the new ones that they lack. `fresh` marks those.
-std::vector<Report> unite(NodeHistory& node, std::vector<Report>& stored, const Report* first,
+std::vector<Report> unite(StoredNode& node, std::vector<Report>& stored, const Report* first,
                           const Report* last, FoldLedger& ledger, std::vector<bool>& fresh) {
   std::vector<Report> all;
   all.reserve(stored.size() + (last - first));
@@ -103,7 +103,7 @@ std::vector<Report> unite(NodeHistory& node, std::vector<Report>& stored, const 
 }
 
 // Pairs the reports anew, keeps the outcomes within `affected`, and notes what changed.
-std::int64_t pair_again(NodeHistory& node, std::vector<Report>& reports,
+std::int64_t pair_again(StoredNode& node, std::vector<Report>& reports,
                         const std::vector<bool>& fresh, TimeRange affected) {
   std::vector<Report::Outcome> before;
   for (std::size_t i = 0; i < reports.size(); ++i) {
@@ -136,7 +136,7 @@ std::int64_t pair_again(NodeHistory& node, std::vector<Report>& reports,
 
 }  // namespace
 
-const Report* merge_some(NodeHistory& node, const Report* first, const Report* last,
+const Report* merge_some(StoredNode& node, const Report* first, const Report* last,
                          FoldLedger& ledger, SinkTally& tally) {
   const Lane lane = lane_of(first->kind);
   Stretch stretch(node, lane, first->time);

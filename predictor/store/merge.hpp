@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "predictor/store/folding.hpp"
-#include "predictor/store/node_history.hpp"
+#include "predictor/store/stored_node.hpp"
 
 namespace ueguard {
 
@@ -20,7 +20,7 @@ struct SinkTally {
 
 // Merges a leading part of the reports from `first` up to `last`, as much as makes a short step,
 // and returns its end. They are of one lane, and in the node's order.
-const Report* merge_some(NodeHistory& node, const Report* first, const Report* last,
+const Report* merge_some(StoredNode& node, const Report* first, const Report* last,
                          FoldLedger& ledger, SinkTally& tally);
 
 }  // namespace ueguard

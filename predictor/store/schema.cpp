@@ -46,9 +46,10 @@ CREATE INDEX chunks_by_latest ON chunks (latest);
 CREATE INDEX chunks_with_ues ON chunks (latest) WHERE ues > 0;
 
 -- How many corrected errors of a voice and slot were folded. With neither: of all, counted once.
+-- source: the one that gave them all, or 0.
 CREATE TABLE folds (
   node INTEGER NOT NULL, last INTEGER NOT NULL, first INTEGER NOT NULL,
-  voice INTEGER, slot INTEGER, errors INTEGER NOT NULL);
+  voice INTEGER, slot INTEGER, source INTEGER NOT NULL, errors INTEGER NOT NULL);
 CREATE INDEX folds_by_time ON folds (node, last);
 
 -- The latest changes: events that were added, or else the time from which a node was rewritten.
@@ -76,7 +77,8 @@ CREATE TABLE labels (
 
 CREATE TABLE followed_files (
   path TEXT PRIMARY KEY, source INTEGER NOT NULL, inode INTEGER NOT NULL, offset INTEGER NOT NULL,
-  fingerprint INTEGER NOT NULL, last_record INTEGER, reader BLOB NOT NULL,
+  fingerprint INTEGER NOT NULL, modified INTEGER NOT NULL, last_record INTEGER,
+  rotated INTEGER NOT NULL, reader BLOB NOT NULL,
   not_understood INTEGER NOT NULL, last_line INTEGER NOT NULL, last_cause TEXT NOT NULL
 ) WITHOUT ROWID;
 

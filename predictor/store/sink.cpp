@@ -80,7 +80,7 @@ void StoreSink::add(const Record& record) {
 void StoreSink::inventory(std::string_view node, std::optional<Time> time,
                           const std::vector<InventoryEntry>& slots) {
   store_.writing([&] {
-    NodeHistory history(*store_.database_, node);
+    StoredNode history(*store_.database_, node);
     add_inventory(history, time.value_or(current_time()), slots);
   });
 }
@@ -90,7 +90,10 @@ void StoreSink::alive(std::string_view node, Time time, Sign sign) {
   raise_to(sign == Sign::heartbeat ? held.last_heartbeat : held.last_line, time);
 }
 
-void StoreSink::start_source() { source_ = 0; }
+void StoreSink::start_source() {
+  flush();
+  source_ = 0;
+}
 
 void StoreSink::flush() {
   const bool own_commits = !store_.database_->in_transaction();
@@ -114,7 +117,7 @@ void StoreSink::flush() {
 void StoreSink::store_some(Progress& progress) {
   const bool resumed = progress.within_node();
   const std::uint32_t number = resumed ? progress.next_node - 1 : progress.next_node++;
-  NodeHistory node(*store_.database_, nodes_[number]);
+  StoredNode node(*store_.database_, nodes_[number]);
   if (!resumed) {
     take_up(node, held_[number], progress.reports);
     progress.stored = 0;
@@ -130,7 +133,7 @@ void StoreSink::store_some(Progress& progress) {
 }
 
 // Stores the node's signs of life, and unpacks its reports for merge_some().
-void StoreSink::take_up(NodeHistory& node, Held& held, std::vector<Report>& reports) {
+void StoreSink::take_up(StoredNode& node, Held& held, std::vector<Report>& reports) {
   node.database().run(
       "UPDATE nodes SET last_line = coalesce(max(last_line, ?1), last_line, ?1),"
       " last_heartbeat = coalesce(max(last_heartbeat, ?2), last_heartbeat, ?2) WHERE id = ?3",

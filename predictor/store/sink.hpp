@@ -33,7 +33,7 @@ class StoreSink : public RecordSink {
   // of its own, between which others may write. After an exception the sink is of no more use.
   void flush();
 
-  // What follows comes from another source.
+  // Flushes; what follows comes from another source.
   void start_source();
   // 0 until the source has given a record.
   SourceId source() const { return source_; }
@@ -63,7 +63,7 @@ class StoreSink : public RecordSink {
 
   Held& held_for(std::string_view node);
   void store_some(Progress& progress);
-  void take_up(NodeHistory& node, Held& held, std::vector<Report>& reports);
+  void take_up(StoredNode& node, Held& held, std::vector<Report>& reports);
 
   Store& store_;
   SourceId source_;

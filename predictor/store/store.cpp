@@ -27,16 +27,18 @@ std::vector<FollowedFile> Store::followed_files() const {
   std::vector<FollowedFile> files;
   for (Query row(*database_, "SELECT * FROM followed_files ORDER BY path"); row.next();) {
     FollowedFile& file = files.emplace_back();
-    row.into(file.path, file.source, file.inode, file.offset, file.fingerprint, file.last_record,
-             file.reader, file.not_understood, file.last_line, file.last_cause);
+    row.into(file.path, file.source, file.inode, file.offset, file.fingerprint, file.modified,
+             file.last_record, file.rotated, file.reader, file.not_understood, file.last_line,
+             file.last_cause);
   }
   return files;
 }
 
 void Store::put_followed_file(const FollowedFile& file) {
-  database_->run("REPLACE INTO followed_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", file.path,
-                 file.source, file.inode, file.offset, file.fingerprint, file.last_record,
-                 Bytes{file.reader}, file.not_understood, file.last_line, file.last_cause);
+  database_->run("REPLACE INTO followed_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 file.path, file.source, file.inode, file.offset, file.fingerprint, file.modified,
+                 file.last_record, file.rotated, Bytes{file.reader}, file.not_understood,
+                 file.last_line, file.last_cause);
 }
 
 void Store::erase_followed_file(std::string_view path) {

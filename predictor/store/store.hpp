@@ -83,7 +83,10 @@ struct FollowedFile {
   std::uint64_t offset = 0;
   // A checksum of the bytes before `offset`, by which the file is known under any name.
   std::uint64_t fingerprint = 0;
+  std::int64_t modified = 0;  // nanoseconds since 1970
   std::optional<Time> last_record;
+  // It was rotated, and has given no record since.
+  bool rotated = false;
   std::string reader;  // LineReader's state
   // Lines that were not understood since the file was last rotated, and the last of them.
   std::uint64_t not_understood = 0;

@@ -16,10 +16,10 @@ namespace ueguard {
 // Raises one of the store's counters, and returns it.
 std::int64_t raise_counter(Database& database, std::string_view name);
 
-class NodeHistory {
+class StoredNode {
  public:
   // Makes the node if it is new.
-  NodeHistory(Database& database, std::string_view name);
+  StoredNode(Database& database, std::string_view name);
 
   Database& database() const { return database_; }
   NodeId id() const { return id_; }
@@ -58,7 +58,7 @@ class NodeHistory {
 class Stretch {
  public:
   // Starts with the chunk in which `time` belongs.
-  Stretch(NodeHistory& node, Lane lane, Time time);
+  Stretch(StoredNode& node, Lane lane, Time time);
 
   // Each takes in more chunks, and returns how many reports that brought; 0 at the lane's end.
   std::size_t extend_back();
@@ -80,7 +80,7 @@ class Stretch {
   std::optional<Chunk> fetch(const char* sql, Time time, std::vector<Report>& into);
   void write(const Report* first, const Report* last, std::string_view sealed);
 
-  NodeHistory& node_;
+  StoredNode& node_;
   Lane lane_;
   Time origin_;
   std::vector<Chunk> chunks_;

@@ -1,4 +1,4 @@
-#include "predictor/store/node_history.hpp"
+#include "predictor/store/stored_node.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -41,7 +41,7 @@ std::int64_t raise_counter(Database& database, std::string_view name) {
   return value + 1;
 }
 
-NodeHistory::NodeHistory(Database& database, std::string_view name)
+StoredNode::StoredNode(Database& database, std::string_view name)
     : database_(database), name_(name) {
   if (const auto id = database_.value<NodeId>("SELECT id FROM nodes WHERE name = ?", name)) {
     id_ = *id;
@@ -56,12 +56,12 @@ NodeHistory::NodeHistory(Database& database, std::string_view name)
   }
 }
 
-std::optional<SlotId> NodeHistory::find_slot(std::string_view label) const {
+std::optional<SlotId> StoredNode::find_slot(std::string_view label) const {
   const auto found = slots_.find(label);
   return found == slots_.end() ? std::nullopt : std::optional(found->second);
 }
 
-SlotId NodeHistory::slot(std::string_view label) {
+SlotId StoredNode::slot(std::string_view label) {
   if (const auto known = find_slot(label)) return *known;
   const SlotId slot = database_.value<SlotId>("SELECT max(id) + 1 FROM slots").value_or(0);
   database_.run("INSERT INTO slots (id, node, label) VALUES (?, ?, ?)", slot, id_, label);
@@ -70,7 +70,7 @@ SlotId NodeHistory::slot(std::string_view label) {
   return slot;
 }
 
-bool NodeHistory::precedes_in_second(const Report& a, const Report& b) const {
+bool StoredNode::precedes_in_second(const Report& a, const Report& b) const {
   const auto key = [](const Report& report) {
     const Location& at = report.location;
     return std::tuple(report.kind, report.voice(), report.repeat, report.address, at.rank.value(),
@@ -81,20 +81,20 @@ bool NodeHistory::precedes_in_second(const Report& a, const Report& b) const {
   return a.slot != b.slot && labels_.at(a.slot) < labels_.at(b.slot);
 }
 
-void NodeHistory::note_fleet_changed() {
+void StoredNode::note_fleet_changed() {
   database_.run("REPLACE INTO counters VALUES ('fleet', ?)", raise_counter(database_, "revision"));
 }
 
-void NodeHistory::note_rewritten(Time from) { note(1, std::nullopt, from); }
+void StoredNode::note_rewritten(Time from) { note(1, std::nullopt, from); }
 
-void NodeHistory::note_added(const std::vector<Report>& reports) {
+void StoredNode::note_added(const std::vector<Report>& reports) {
   if (reports.empty()) return;
   if (reports.size() > kLargestJournalEntry) return note_rewritten(earliest_event(reports));
   note(reports.size(), Bytes{seal(reports.data(), reports.data() + reports.size())}, std::nullopt);
 }
 
-void NodeHistory::note(std::size_t weight, std::optional<Bytes> reports,
-                       std::optional<Time> rewritten_from) {
+void StoredNode::note(std::size_t weight, std::optional<Bytes> reports,
+                      std::optional<Time> rewritten_from) {
   const Revision revision = raise_counter(database_, "revision");
   database_.run("UPDATE nodes SET changed = ? WHERE id = ?", revision, id_);
   const std::int64_t total =
@@ -111,8 +111,7 @@ void NodeHistory::note(std::size_t weight, std::optional<Bytes> reports,
   database_.run("DELETE FROM journal WHERE total < ?", dropped);
 }
 
-Stretch::Stretch(NodeHistory& node, Lane lane, Time time)
-    : node_(node), lane_(lane), origin_(time) {
+Stretch::Stretch(StoredNode& node, Lane lane, Time time) : node_(node), lane_(lane), origin_(time) {
   auto chunk = fetch(kChunkAtOrBefore, time, reports);
   at_first_ = !chunk;
   if (chunk) chunks_.push_back(std::move(*chunk));
