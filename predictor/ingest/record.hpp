@@ -26,6 +26,15 @@ enum class Reporter : std::uint8_t {
   bmc,    // the SEL and Redfish; likewise
 };
 
+// The way that a record came. Its stamp may differ by a second or two from one way to another.
+enum class Channel : std::uint8_t {
+  syslog,  // and formats that come one way only
+  journal,
+  dmesg,
+  rasdaemon,
+  own,  // mcelog's records in any envelope, and Redfish
+};
+
 // Its text lasts only as long as the call that it is passed to.
 struct Record {
   Time time;
@@ -43,6 +52,9 @@ struct Record {
   bool before_boot = false;
   // A logger's "message repeated N times": `count` is on top of an earlier record.
   bool repeat = false;
+  Channel channel = Channel::syslog;
+  // For a counter, when it was read before.
+  std::optional<Time> since;
 };
 
 // A filled slot in a node's inventory.
