@@ -1,7 +1,29 @@
 libpredictor_a_SOURCES += \
+	%D%/cper.cpp %D%/cper.hpp \
 	%D%/csv_table.cpp %D%/csv_table.hpp \
-	%D%/reader.hpp \
+	%D%/dmesg.cpp \
+	%D%/dmidecode.cpp \
+	%D%/edac.cpp %D%/edac.hpp \
+	%D%/envelope.cpp %D%/envelope.hpp \
+	%D%/events_table.cpp \
+	%D%/gpu.cpp %D%/gpu.hpp \
+	%D%/journal.cpp \
+	%D%/json_objects.cpp %D%/json_objects.hpp \
+	%D%/kernel_log.cpp %D%/kernel_log.hpp \
+	%D%/machine_check.cpp %D%/machine_check.hpp \
+	%D%/mcelog.cpp \
+	%D%/parser.cpp %D%/parser.hpp \
+	%D%/rasdaemon.cpp %D%/rasdaemon.hpp \
+	%D%/rasdaemon_rows.cpp %D%/rasdaemon_rows.hpp \
+	%D%/read_options.cpp \
+	%D%/reader.cpp %D%/reader.hpp \
 	%D%/record.hpp \
+	%D%/redfish.cpp \
 	%D%/scan.hpp \
+	%D%/sel.cpp \
+	%D%/spool.cpp %D%/spool.hpp \
+	%D%/state.hpp \
+	%D%/sysfs.cpp \
+	%D%/syslog.cpp \
 	%D%/text_input.cpp %D%/text_input.hpp \
 	%D%/timestamp.cpp %D%/timestamp.hpp

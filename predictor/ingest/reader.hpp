@@ -1,6 +1,7 @@
 // Reads a log of any known format into a RecordSink, whole or as it grows.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -33,6 +34,10 @@ enum class Format : std::uint8_t {
 
 // "syslog, journal, ...", for help and messages.
 std::string format_names();
+
+// The fields that --column can name.
+constexpr std::array<std::string_view, 9> kEventFields{"time", "node", "kind", "count", "dimm",
+                                                       "rank", "bank", "row",  "column"};
 
 // What a log itself does not say. Each setter takes an option's text, or throws a UsageError.
 struct ReadOptions {

@@ -173,6 +173,7 @@ struct TextInput::Parts {
   std::size_t end = 0;
   std::string_view lines;  // what next_line() has yet to give
   std::size_t line_number = 0;
+  bool cut_short = false;
 };
 
 TextInput::TextInput(const std::string& path) : parts_(std::make_unique<Parts>(path)) {}
@@ -198,7 +199,9 @@ std::string_view TextInput::next_lines() {
     const std::size_t excess = text.size() - std::min(text.size(), kLongestLine + 2);
     p.end -= excess;
     dropped += excess;
-    if (!p.fill()) return p.take(p.unread().size());
+    if (p.fill()) continue;
+    p.cut_short |= !p.unread().empty();
+    return p.take(p.unread().size());
   }
   p.bytes.refuse(fmt::format("a line runs on for over {} MiB; the limit is {} MiB", kEndless >> 20,
                              kLongestLine >> 20));
@@ -226,6 +229,8 @@ std::optional<std::string_view> TextInput::next_line() {
   throw InputError(name(), p.line_number,
                    fmt::format("the line is longer than {} MiB", kLongestLine >> 20));
 }
+
+bool TextInput::cut_short() const { return parts_->cut_short; }
 
 std::size_t TextInput::line_number() const { return parts_->line_number; }
 

@@ -42,6 +42,9 @@ class TextInput {
   // longer than kLongestLine a part may be missing, but it is still too long.
   std::string_view next_lines();
 
+  // Whether the last line was given, and had no newline.
+  bool cut_short() const;
+
   // All that is left, as it is. Throws if that is more than `most` bytes.
   std::string rest(std::size_t most);
 

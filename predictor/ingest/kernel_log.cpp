@@ -1,0 +1,119 @@
+#include "predictor/ingest/kernel_log.hpp"
+
+#include "predictor/ingest/edac.hpp"
+#include "predictor/ingest/scan.hpp"
+
+namespace ueguard::ingest {
+
+std::optional<Seconds> take_uptime(std::string_view& text) {
+  std::string_view rest = text;
+  if (!take(rest, "[")) return std::nullopt;
+  skip_blanks(rest);
+  const auto seconds = take_number(rest);
+  if (!seconds || *seconds > UINT32_MAX || !take(rest, ".")) return std::nullopt;
+  skip_digits(rest);
+  if (!take(rest, "]")) return std::nullopt;
+  // Some kernels add the calling task or processor, as in "[  T123]".
+  if (starts_with(rest, "[")) take_through(rest, "]");
+  take(rest, " ");
+  text = rest;
+  return Seconds(*seconds);
+}
+
+bool looks_like_memory_error(std::string_view line) {
+  if (take_through(line, "EDAC MC")) return contains(line, " CE") || contains(line, " UE");
+  return contains(line, "section_type: memory error") || contains(line, "Memory failure: 0x") ||
+         contains(line, "NVRM: Xid") || contains(line, ": Machine Check") ||
+         contains(line, "_STATUS[") || contains(line, "hardware memory error");
+}
+
+bool bears_on_memory(std::string_view message) {
+  for (const std::string_view start : {"EDAC MC", "{", "[Hardware Error]:", "mce: ", "MCE",
+                                       "Memory failure: ", "NVRM: Xid", "Linux version "}) {
+    if (take(message, start)) return true;
+  }
+  return false;
+}
+
+std::string_view KernelLog::node_of(std::string_view host) const {
+  const std::string_view name = host.substr(0, host.find('.'));
+  // Until a boot has set the host's name, its lines carry this one.
+  const std::string& given = reading_.options.node;
+  if (host.empty() || (name == "localhost" && !given.empty())) return given;
+  if (name.size() == host.size()) return host;
+  const bool address = contains(name, ":") || std::all_of(host.begin(), host.end(), [](char c) {
+                         return is_digit(c) || c == '.';
+                       });
+  return address || name.empty() ? host : name;
+}
+
+void KernelLog::reject_without_node(std::string_view message) {
+  if (looks_like_memory_error(message)) reading_.reject("the line names no host; give --node NAME");
+}
+
+bool KernelLog::take_kernel_message(std::string_view node, Time time, std::string_view message,
+                                    std::optional<std::uint32_t> repeats) {
+  if (take(message, "EDAC MC")) {
+    read_edac(reading_, node, time, message, repeats);
+    return true;
+  }
+  if (take(message, "NVRM: Xid (")) {
+    gpus_.take_text(node, time, message);
+    return true;
+  }
+  take(message, "mce: ");
+  if (take_poisoned_page(node, time, message)) return true;
+  if (repeats) return false;
+  if (take(message, "Linux version ")) {
+    reading_.sink->add(reading_.record(node, time, Reporter::boot, Kind::boot));
+  } else {
+    take_hardware_error(node, time, message);
+  }
+  return false;
+}
+
+void KernelLog::take_hardware_error(std::string_view node, Time time, std::string_view message) {
+  const auto sequence = take(message, "{") ? take_number(message) : std::nullopt;
+  if ((sequence && !take(message, "}")) || !take(message, "[Hardware Error]:")) return;
+  sections_.take_text(node, time, sequence, message);
+  if (!sequence) checks_.take_text(node, time, message);
+}
+
+bool KernelLog::take_poisoned_page(std::string_view node, Time time, std::string_view message) {
+  // Before Linux 4.7 the lines on a page began with "MCE".
+  const bool has_page = take(message, "Memory failure: 0x") || take(message, "MCE 0x");
+  if (!has_page && !take(message, "Uncorrected hardware memory error in user-access at ")) {
+    return false;
+  }
+  const auto number = take_number(message, 16);
+  if (!number || (has_page ? !take(message, ":") : reading_.cut_short)) {
+    reading_.not_understood("a poisoned page lacks its address");
+    return false;
+  }
+  Record record = reading_.record(node, time, Reporter::page, Kind::ue);
+  record.address = known_address(has_page ? *number << 12 : *number);
+  if (has_page) record.address_64k = known_address(*number << 16);
+  reading_.sink->add(record);
+  return true;
+}
+
+void KernelLog::heard(std::string_view node, Time time) {
+  Time& latest = heard_[std::string(node)];
+  latest = std::max(latest, time);
+}
+
+bool KernelLog::waiting() const {
+  return sections_.waiting() || checks_.waiting() || gpus_.waiting();
+}
+
+void KernelLog::release(Time now) {
+  sections_.release(now);
+  checks_.release(now);
+  gpus_.release(now);
+  for (const auto& [node, time] : heard_) {
+    reading_.sink->alive(node, time, RecordSink::Sign::kernel_line);
+  }
+  heard_.clear();
+}
+
+}  // namespace ueguard::ingest

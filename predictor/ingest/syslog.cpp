@@ -1,0 +1,185 @@
+// Syslog files: their years, their repeated hours and their repeated messages.
+#include <fmt/core.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <unordered_map>
+
+#include "predictor/ingest/envelope.hpp"
+#include "predictor/ingest/kernel_log.hpp"
+#include "predictor/ingest/scan.hpp"
+
+namespace ueguard::ingest {
+namespace {
+
+// Zones, and clocks that are wrong, put a line at most this far from the moment it is written.
+constexpr Seconds kClockSlack = Days(2);
+
+// "N times", as a count.
+std::optional<std::uint32_t> take_repeats(std::string_view& text) {
+  const auto count = take_number(text);
+  if (!count || *count == 0 || !take(text, " time")) return std::nullopt;
+  return std::min<std::uint64_t>(*count, UINT32_MAX);
+}
+
+class SyslogParser final : public KernelLog {
+ public:
+  using KernelLog::KernelLog;
+
+  void take_line(std::string_view line) override {
+    if (!parse_envelope(line, envelope_) || !settle_day()) {
+      if (looks_like_memory_error(line))
+        reading_.not_understood("the line's date is not understood");
+      return;
+    }
+    if (envelope_.tag == Tag::other && repeatable_.empty() && !day_repeats_an_hour_) return;
+    const std::string_view node = node_of(envelope_.host);
+    if (node.empty()) return reject_without_node(line);
+    const std::uint64_t host = XXH3_64bits(node.data(), node.size());
+    if (envelope_.tag == Tag::none) return take_last_message_again(node, host);
+    if (!repeatable_.empty()) repeatable_.erase(host);
+    if (envelope_.tag == Tag::kernel) return take_kernel_line(node, host);
+    if (envelope_.tag == Tag::mcelog) take_mcelog_message(node, envelope_.message);
+    if (day_repeats_an_hour_) time_on(host);
+  }
+
+  void keep(State& state) override {
+    KernelLog::keep(state);
+    state(day_before_);
+    state.entries(repeatable_);
+    state.entries(near_repeated_hour_);
+  }
+
+ private:
+  // Gives the envelope a stamp. All that is slow is done once for each day.
+  bool settle_day() {
+    const Yearless& date = envelope_.date;
+    Stamp& stamp = envelope_.stamp;
+    if (date.month == 0) {
+      if (stamp.reading < day_ || stamp.reading >= day_ + Days(1) || date_.month != 0) {
+        begin_day({}, std::chrono::floor<Days>(stamp.reading));
+      }
+      return true;
+    }
+    if (date.day != date_.day || date.month != date_.month || dated_at_ != reading_.now) {
+      const auto reading = place_in_year(date);
+      if (!reading) return false;
+      begin_day(date, *reading - date.clock);
+    }
+    stamp = {day_ + date.clock, std::nullopt};
+    return true;
+  }
+
+  std::optional<Seconds> place_in_year(const Yearless& date) const {
+    const std::optional<int> year = reading_.options.year;
+    if (!year && !reading_.first_year) {
+      return date.latest_until(reading_.now.time_since_epoch() + kClockSlack);
+    }
+    if (day_before_) return date.nearest_to(day_before_->time_since_epoch() + 12h);
+    return date.in_year(year ? *year : reading_.first_year());
+  }
+
+  void begin_day(const Yearless& date, Seconds day) {
+    date_ = date;
+    dated_at_ = reading_.now;
+    day_before_ = Time(day);
+    if (day == std::exchange(day_, day)) return;
+    const Zone& zone = reading_.options.zone;
+    const Seconds length = zone.to_utc({day + 26h, {}}) - zone.to_utc({day - 2h, {}});
+    day_repeats_an_hour_ = length > 28h;
+  }
+
+  Time time_on(std::uint64_t host) {
+    const Zone& zone = reading_.options.zone;
+    if (!day_repeats_an_hour_ || !zone.near_repeated_hour(envelope_.stamp)) {
+      return zone.to_utc(envelope_.stamp);
+    }
+    Time& previous = near_repeated_hour_[host];
+    return previous = zone.to_utc(envelope_.stamp, previous);
+  }
+
+  void take_kernel_line(std::string_view node, std::uint64_t host) {
+    const Time time = time_on(host);
+    heard(node, time);
+    std::string_view message = envelope_.message;
+    skip_blanks(message);
+    std::optional<std::uint32_t> repeats;
+    if (take(message, "message repeated ")) {
+      repeats = take_repeats(message);
+      if (!repeats || !take_through(message, "[")) return;
+      message = trim(message.substr(0, message.rfind(']')));
+    }
+    take_uptime(message);
+    if (take_kernel_message(node, time, message, repeats)) repeatable_[host] = message;
+  }
+
+  void take_last_message_again(std::string_view node, std::uint64_t host) {
+    std::string_view text = envelope_.message;
+    const auto previous = repeatable_.find(host);
+    const auto repeats = take(text, "last message repeated ") ? take_repeats(text) : std::nullopt;
+    if (previous == repeatable_.end()) return;
+    if (repeats) {
+      take_kernel_message(node, time_on(host), previous->second, repeats);
+    } else {
+      repeatable_.erase(previous);
+    }
+  }
+
+  Envelope envelope_;
+  Yearless date_;
+  Time dated_at_;
+  Seconds day_ = -Days(1);
+  bool day_repeats_an_hour_ = false;
+  std::optional<Time> day_before_;
+  // Both by the hash of a node's name, since they are searched for every line.
+  std::unordered_map<std::uint64_t, std::string> repeatable_;
+  std::unordered_map<std::uint64_t, Time> near_repeated_hour_;
+};
+
+}  // namespace
+
+int infer_first_year(TextInput& input, Time modified) {
+  // Counts the turns of the year on a calendar where every year has 366 days.
+  constexpr int kLeapYear = 2000;
+  int turns = 0;
+  Yearless last;
+  Envelope envelope;
+  for (auto lines = input.next_lines(); !lines.empty(); lines = input.next_lines()) {
+    while (!lines.empty()) {
+      if (!parse_envelope(take_line(lines), envelope)) continue;
+      const Yearless& date = envelope.date;
+      if (date.month == 0) {
+        const auto before = last.nearest_to(envelope.stamp.reading);
+        if (before) return year_of(*before) - turns;
+      } else if (date.month == last.month) {
+        last = date;
+      } else if (const auto reading = date.in_year(kLeapYear)) {
+        const Seconds step = *reading - last.in_year(kLeapYear).value_or(*reading);
+        turns += step < -Days(183) ? 1 : step > Days(183) ? -1 : 0;
+        last = date;
+      }
+    }
+  }
+  const Seconds written = modified.time_since_epoch();
+  const auto end = last.latest_until(written + kClockSlack);
+  if (end && written - *end <= kClockSlack) return year_of(*end) - turns;
+  throw InputError(input.name(), 0,
+                   fmt::format("its dates have no year, and it was modified long after its last "
+                               "line; give the first line's year, as in --year {}",
+                               year_of(end.value_or(written)) - turns));
+}
+
+bool is_syslog_line(std::string_view line) {
+  Envelope envelope;
+  if (!parse_envelope(line, envelope)) return false;
+  if (envelope.tag != Tag::other) return true;
+  // dmesg's ISO form has a comma before the fraction, and no host.
+  return !is_dmesg_line(line) &&
+         (starts_with(line, "<") || ends_with(take_word(envelope.message), ":"));
+}
+
+std::unique_ptr<Parser> make_syslog_parser(Reading& reading) {
+  return std::make_unique<SyslogParser>(reading);
+}
+
+}  // namespace ueguard::ingest
