@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "predictor/learn/dataset.hpp"
+
 namespace ueguard {
 namespace {
 
@@ -65,6 +69,17 @@ FeatureNames name_features() {
 const std::vector<FeatureName>& feature_names() {
   static const FeatureNames names = name_features();
   return names;
+}
+
+void blank_for_other_sites(FeatureRow& row, NodeId node) {
+  const auto blank = [&](std::size_t from, std::size_t to) {
+    std::fill(row.begin() + from, row.begin() + to, kUnknownValue);
+  };
+  blank(feature::kInstalled, feature::kDataWidth + 1);
+  for (std::size_t counts = 0; counts < feature::kBoots; counts += feature::kCountsWidth) {
+    if (node % 2 == 0) blank(counts + feature::kSocket, counts + feature::kNode);
+    if (node % 5 == 0) blank(counts + feature::kPlaces, counts + feature::kSocket);
+  }
 }
 
 }  // namespace ueguard

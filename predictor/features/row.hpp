@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "predictor/domain/time.hpp"
+#include "predictor/domain/event.hpp"
 
 namespace ueguard {
 
@@ -63,5 +63,9 @@ struct FeatureName {
 
 // In the order of the row.
 const std::vector<FeatureName>& feature_names();
+
+// Makes the DIMM's traits unknown, and on some nodes its socket or its errors' places too. A model
+// that learns from such rows also works on platforms whose logs say less.
+void blank_for_other_sites(FeatureRow& row, NodeId node);
 
 }  // namespace ueguard

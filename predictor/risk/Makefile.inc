@@ -26,8 +26,9 @@ pkgdata_DATA = starter.model
 CLEANFILES += starter.model
 starter.model: ueguard$(EXEEXT)
 	$(AM_V_GEN)rm -f starter.db starter.db-wal starter.db-shm
-	$(AM_V_at)./ueguard simulate --db starter.db --end 2027-01-01T00:00:00Z --seed 20201109 \
-		--nodes 3000 --days 140 --fault-scale 25 --ce-scale 0.02 >/dev/null
-	$(AM_V_at)UEGUARD_CONF=/nonexistent ./ueguard train --db starter.db --output $@.new >/dev/null
+	$(AM_V_at)./ueguard simulate --db starter.db --end 2020-01-01T00:00:00Z --seed 20201109 \
+		--nodes 6000 --days 70 --fault-scale 60 --ce-scale 0.05 >/dev/null
+	$(AM_V_at)UEGUARD_CONF=/nonexistent ./ueguard train --db starter.db --portable \
+		--output $@.new >/dev/null
 	$(AM_V_at)rm -f starter.db starter.db-wal starter.db-shm && mv $@.new $@
 check_DATA = starter.model

@@ -109,6 +109,7 @@ class Walker {
     example.outcome = outcomes_.after(time, slot);
     example.evidence = walk_.evidence.size();
     nodes_[inventory_.slot(slot).node].describe(slot, time, inventory_, example.row);
+    if (options_.portable) blank_for_other_sites(example.row, inventory_.slot(slot).node);
     add(time, slot, Evidence::Type::score, example.outcome.label);
     if (example.outcome.label != Label::censored) trainer_.offer(example);
     if (!scorer_) return;

@@ -31,6 +31,8 @@ struct WalkOptions {
   // The forest's depth and smallest split are tuned on the cost of mitigations and missed UEs.
   NodeHours ue_cost{50};
   NodeHours mitigation_cost = node_hours(1, 2min);
+  // For a model that other sites will use: see blank_for_other_sites().
+  bool portable = false;
   // Later events are left out.
   Time until = Time::max();
   // Gets the share done, from 0 to 1, from one thread at a time. May be empty.

@@ -57,6 +57,7 @@ class Train : public Command {
   void declare(Options& options) override {
     site_.declare(options);
     options.add("--output FILE", output_, "write the model to FILE, and leave the store alone");
+    options.flag("--portable", portable_, "learn as well for platforms whose logs say less");
     options.add("--threads N", threads_, "how many to use (default: one a core)", 1, 1024);
     options.add("--seed N", seed_, "for the sampling and the trees (default: 1)");
   }
@@ -86,6 +87,7 @@ class Train : public Command {
     Progress progress("training");
     WalkOptions options;
     options.seed = seed_;
+    options.portable = portable_;
     options.threads = threads_;
     options.until = now_ + 1s;
     options.progress = [&](double done) { progress.show(done); };
@@ -133,6 +135,7 @@ class Train : public Command {
 
   Site site_;
   std::string output_;
+  bool portable_ = false;
   std::uint64_t threads_ = 0;
   std::uint64_t seed_ = 1;
   Settings settings_;
