@@ -1,5 +1,30 @@
 libpredictor_a_SOURCES += \
 	predictor/risk/hazard.cpp predictor/risk/hazard.hpp \
-	predictor/risk/hazard_rates.cpp predictor/risk/hazard_rates.hpp
+	predictor/risk/hazard_rates.cpp predictor/risk/hazard_rates.hpp \
+	%D%/chart.cpp %D%/chart.hpp \
+	%D%/drainer.cpp %D%/drainer.hpp \
+	%D%/findings.cpp %D%/findings.hpp \
+	%D%/hazard_losses.cpp \
+	%D%/history.cpp %D%/history.hpp \
+	%D%/hostlist.cpp %D%/hostlist.hpp \
+	%D%/job_trace.cpp %D%/job_trace.hpp \
+	%D%/losses.hpp \
+	%D%/node_pools.cpp %D%/node_pools.hpp \
+	%D%/page.cpp %D%/page.hpp \
+	%D%/paper.cpp %D%/paper.hpp \
+	%D%/placement.cpp %D%/placement.hpp \
+	%D%/replay.cpp %D%/replay.hpp \
+	%D%/running_jobs.hpp \
+	%D%/sacct.cpp \
+	%D%/savings.cpp %D%/savings.hpp \
+	%D%/swf.cpp \
+	%D%/threshold_losses.cpp \
+	%D%/timeline.cpp %D%/timeline.hpp \
+	%D%/workload.cpp %D%/workload.hpp
 
-unit_tests_SOURCES += tests/unit/risk/hazard_test.cpp
+ueguard_SOURCES += \
+	tools/ueguard/backtest.cpp \
+	tools/ueguard/backtest_listings.cpp tools/ueguard/backtest_listings.hpp
+
+unit_tests_SOURCES += \
+	tests/unit/risk/hazard_test.cpp

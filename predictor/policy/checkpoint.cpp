@@ -17,8 +17,7 @@ CheckpointVerdict judge_checkpoint(const JobAtRisk& job) {
   verdict.threshold = {can_pay ? verdict.cost / verdict.exposure : 1};
   if (!can_pay || verdict.risk < verdict.threshold) {
     verdict.why = Why::below_threshold;
-  } else if (left < 2 * job.cost) {
-    // It could be killed while it overwrites its last checkpoint.
+  } else if (about_to_end(job.left, job.cost)) {
     verdict.why = Why::about_to_end;
   } else {
     verdict.why = job.resting ? Why::resting : Why::due;

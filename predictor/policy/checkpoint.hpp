@@ -41,4 +41,14 @@ struct CheckpointVerdict {
 
 CheckpointVerdict judge_checkpoint(const JobAtRisk& job);
 
+// Such a job is never asked: it could be killed while it overwrites its last checkpoint.
+inline bool about_to_end(std::optional<Duration> left, Duration cost) {
+  return left && *left < 2 * cost;
+}
+
+// The Young/Daly interval. No job of this hazard and cost is due with less work unsaved.
+inline Duration young_daly_interval(Hazard hazard, Duration cost) {
+  return 1h * std::sqrt(2 * to_hours(cost) / hazard.value);
+}
+
 }  // namespace ueguard

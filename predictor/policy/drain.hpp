@@ -23,6 +23,9 @@ struct DrainVerdict {
   bool faded() const { return risk < threshold * 0.5; }
 };
 
+// Whether any hazard is high enough for a drain at this stake.
+inline bool drain_can_pay(NodeHours stake) { return stake > node_hours(1, kDrainWindow); }
+
 DrainVerdict judge_drain(Hazard node, NodeHours stake);
 
 }  // namespace ueguard

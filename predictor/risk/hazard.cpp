@@ -1,12 +1,10 @@
 #include "predictor/risk/hazard.hpp"
 
-#include <xxhash.h>
-
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/features/archive.hpp"
 
 namespace ueguard {
 namespace {
@@ -15,7 +13,7 @@ namespace {
 constexpr Seconds kLeastWarning = 2min;
 // The records of one crash, and of the boots that fail after it, cost a job only once.
 constexpr Seconds kOneCrash = 1h;
-constexpr std::uint32_t kHazardFormat = 1;
+constexpr Format kHazardFormat{"ueguard hazard", 1};
 
 struct Age {
   std::uint8_t index;
@@ -32,40 +30,6 @@ std::uint8_t bin_of(float score) {
   // A NaN lands in the lowest bin.
   return static_cast<std::uint8_t>(score > 0 ? std::min(score * kScoreBins, kScoreBins - 1.F) : 0);
 }
-
-struct HazardWriter {
-  std::string bytes;
-
-  template <class Plain>
-  void operator()(const Plain& value) {
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-  }
-  template <class Item>
-  void size(const std::vector<Item>& items) {
-    (*this)(static_cast<std::uint32_t>(items.size()));
-  }
-};
-
-struct HazardReader {
-  std::string_view bytes;
-
-  static void require(bool intact) {
-    if (!intact) throw Error("the stored hazard rates are damaged");
-  }
-  template <class Plain>
-  void operator()(Plain& value) {
-    require(bytes.size() >= sizeof value);
-    std::memcpy(&value, bytes.data(), sizeof value);
-    bytes.remove_prefix(sizeof value);
-  }
-  template <class Item>
-  void size(std::vector<Item>& items) {
-    std::uint32_t count = 0;
-    (*this)(count);
-    require(count <= bytes.size());
-    items.resize(count);
-  }
-};
 
 }  // namespace
 
@@ -94,11 +58,14 @@ void HazardModel::observe(const Evidence& evidence) {
   count_hours(node, now_);
   auto slot = std::find_if(node.slots.begin(), node.slots.end(),
                            [&](const SlotState& known) { return known.slot == evidence.slot; });
-  if (slot == node.slots.end()) slot = node.slots.insert(slot, {kNever, kNever, evidence.slot});
+  if (slot == node.slots.end())
+    slot = node.slots.insert(slot, {kNever, kNever, kNever, evidence.slot});
+  if (evidence.time < slot->replaced) return;
 
   if (evidence.type == Evidence::Type::replacement) {
-    if (slot->event <= evidence.time) slot->event = kNever;
-    if (slot->ue <= evidence.time) slot->ue = kNever;
+    slot->replaced = evidence.time;
+    if (slot->event < evidence.time) slot->event = kNever;
+    if (slot->ue < evidence.time) slot->ue = kNever;
   } else if (evidence.type != Evidence::Type::score) {
     const bool counted = evidence.type == Evidence::Type::ue && count_ue(node, evidence.time);
     slot->ue = std::max(slot->ue, evidence.time);
@@ -179,6 +146,7 @@ NodeRisk HazardModel::risk(NodeId node, Time now) const {
   const Standing current = node < nodes_.size() ? standing(nodes_[node], now) : Standing();
   NodeRisk result;
   result.hazard = rates_.of(current.risk);
+  result.risk_class = current.risk;
   result.until = current.until;
   if (current.event) {
     result.slot = current.event->slot;
@@ -200,39 +168,19 @@ void HazardModel::adopt_prior(const HazardModel& trained) {
   refit(now_);
 }
 
-template <class Self, class Archive>
-void HazardModel::transfer(Self& self, Archive& archive) {
-  const auto each = [&](auto&... values) { (archive(values), ...); };
-  each(self.fleet_size_, self.start_, self.now_, self.fitted_, self.refits_, self.experience_,
-       self.borrowed_, self.rates_);
-  archive.size(self.nodes_);
-  for (auto& node : self.nodes_) {
-    each(node.counted, node.first_ue, node.counted_ue, node.alerted, node.before_alert);
-    archive.size(node.slots);
-    for (auto& slot : node.slots) archive(slot);
-  }
-}
-
 std::string HazardModel::save() const {
-  HazardWriter writer;
-  writer(kHazardFormat);
-  transfer(*this, writer);
-  writer(XXH3_64bits(writer.bytes.data(), writer.bytes.size()));
-  return std::move(writer.bytes);
+  Packer packer;
+  packer(*this);
+  return seal(kHazardFormat, packer.bytes());
 }
 
 HazardModel HazardModel::load(std::string_view bytes) {
-  XXH64_hash_t checksum = 0;
-  HazardReader::require(bytes.size() > sizeof checksum);
-  HazardReader reader{bytes.substr(0, bytes.size() - sizeof checksum)};
-  HazardReader{bytes.substr(reader.bytes.size())}(checksum);
-  HazardReader::require(checksum == XXH3_64bits(reader.bytes.data(), reader.bytes.size()));
-  std::uint32_t format = 0;
-  reader(format);
-  if (format != kHazardFormat) throw Error("the stored hazard rates are from a later ueguard");
   HazardModel model(0, Time());
-  transfer(model, reader);
-  HazardReader::require(reader.bytes.empty());
+  try {
+    Unpacker(unseal(kHazardFormat, bytes))(model);
+  } catch (const Error& error) {
+    throw Error(std::string("the stored hazard rates are damaged: ") + error.what());
+  }
   return model;
 }
 

@@ -32,6 +32,7 @@ struct Evidence {
 
 struct NodeRisk {
   Hazard hazard;
+  RiskClass risk_class;
   // The hazard holds until then, unless there is new evidence or the rates are refitted.
   Time until = Time::max();
   // The evidence behind a raised hazard; none for a node at the background.
@@ -51,7 +52,7 @@ class HazardModel {
   // Counts the node-hours up to `now`, and refits the rates when that is due.
   void advance(Time now);
   // Advances to its time, so hold back evidence from the future. Evidence older than the last
-  // advance() still raises its node's hazard.
+  // advance() still raises its node's hazard, and evidence told twice counts once.
   void observe(const Evidence& evidence);
 
   NodeRisk risk(NodeId node, Time now) const;
@@ -59,6 +60,7 @@ class HazardModel {
   Hazard background() const { return {rates_.background}; }
   // The fleet's long-run UE rate.
   Hazard fleet_rate() const { return {rates_.fleet}; }
+  const Rates& rates() const { return rates_; }
   // Rises whenever the rates are refitted: at midnight UTC, and at a UE.
   std::uint64_t refits() const { return refits_; }
 
@@ -68,6 +70,11 @@ class HazardModel {
   std::string save() const;
   // Throws if `bytes` are damaged.
   static HazardModel load(std::string_view bytes);
+  template <class Self, class Archive>
+  static void members(Self& self, Archive& archive) {
+    archive(self.fleet_size_, self.start_, self.now_, self.fitted_, self.refits_, self.experience_,
+            self.borrowed_, self.rates_, self.nodes_);
+  }
 
  private:
   static constexpr Time kNever = Time::min();
@@ -75,6 +82,7 @@ class HazardModel {
   struct SlotState {
     Time event = kNever;
     Time ue = kNever;
+    Time replaced = kNever;
     SlotId slot = 0;
     float score = 0;
   };
@@ -88,6 +96,12 @@ class HazardModel {
     Time alerted = kNever;
     RiskClass before_alert;
     std::vector<SlotState> slots;
+
+    template <class Self, class Archive>
+    static void members(Self& self, Archive& archive) {
+      archive(self.counted, self.first_ue, self.counted_ue, self.alerted, self.before_alert,
+              self.slots);
+    }
   };
   struct Standing {
     RiskClass risk;
@@ -100,8 +114,6 @@ class HazardModel {
   void count_hours(NodeState& node, Time until);
   bool count_ue(NodeState& node, Time time);
   void refit(Time now);
-  template <class Self, class Archive>
-  static void transfer(Self& self, Archive& archive);
 
   std::uint64_t fleet_size_;
   Time start_;

@@ -26,6 +26,10 @@ struct RiskClass {
   std::uint8_t event_age = kNone;
   std::uint8_t score_bin = 0;
   std::uint8_t ue_age = kNone;
+
+  friend bool operator==(RiskClass a, RiskClass b) {
+    return a.event_age == b.event_age && a.score_bin == b.score_bin && a.ue_age == b.ue_age;
+  }
 };
 
 struct Tally {

@@ -140,6 +140,14 @@ TEST(a_replacement_returns_the_node_to_the_background) {
   EXPECT_EQ(model.risk(1, kWatchStart + 3h).hazard.value, model.background().value);
 }
 
+TEST(evidence_told_twice_counts_once_and_stays_replaced) {
+  const std::vector<Evidence> history{scored(kWatchStart, 1, 0.9F),
+                                      crashed(kWatchStart + 1h, 1),
+                                      {kWatchStart + 2h, 1, 0, Evidence::Type::replacement}};
+  const HazardModel once = taught(history);
+  EXPECT(taught(history, once).save() == once.save());
+}
+
 TEST(late_evidence_still_raises_its_node) {
   HazardModel model(100, kWatchStart);
   model.advance(kWatchStart + Days(3));

@@ -1,0 +1,54 @@
+// The scored error log that a backtest runs on: from a store, or from someone else's predictions.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "predictor/ingest/timestamp.hpp"
+#include "predictor/risk/walk_forward.hpp"
+
+namespace ueguard {
+
+// From `time` on, something holds of a node, or no longer does.
+struct Flip {
+  Time time;
+  NodeId node = 0;
+  bool on = false;
+};
+
+// Finds when each node has had 50 CEs in the last day, at which today's tools drain it.
+class StormFinder {
+ public:
+  // In order of time.
+  void add(Time time, NodeId node, std::uint32_t ces);
+  // By time.
+  std::vector<Flip> finish();
+
+ private:
+  struct Recent {
+    // The fewest latest CEs that make a storm, or all if there are too few.
+    std::vector<std::pair<Time, std::uint32_t>> ces;
+    std::uint64_t total = 0;
+    Time storm_end = Time::min();
+  };
+
+  std::vector<Recent> nodes_;
+  std::vector<Flip> flips_;
+};
+
+struct History {
+  Walk walk;
+  std::vector<Flip> storms;
+  // The scores came from a file, which has no CEs: each of its rows counts as one.
+  bool outside_scores = false;
+};
+
+History history_of(const Store& store, const WalkOptions& options);
+
+// Reads CSV files with the columns date_time, id_blade, y_prob_1 and, optionally, dimm_id and
+// y_true; and date_time and id_blade. Throws an InputError that names the line.
+History read_predictions(const std::string& scores_path, const std::string& ues_path,
+                         const Zone& zone, Seconds window);
+
+}  // namespace ueguard

@@ -1,0 +1,77 @@
+// The jobs that a machine ran: from a trace in Standard Workload Format, from sacct, or made up.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "predictor/domain/time.hpp"
+#include "predictor/ingest/text_input.hpp"
+#include "predictor/ingest/timestamp.hpp"
+
+namespace ueguard {
+
+inline constexpr std::uint32_t kMostMachineNodes = 1'000'000;
+inline constexpr Days kLongestRun{3650};
+
+struct TraceJob {
+  Time start;
+  Seconds run{};
+  // Zero: none was given.
+  Seconds limit{};
+  std::uint32_t nodes = 1;
+  // Where its nodes begin in JobTrace::named_nodes.
+  std::uint32_t first_named = 0;
+};
+
+// How many jobs were not as a replay needs them.
+struct TraceGaps {
+  // Left out.
+  std::size_t never_ran = 0;
+  std::size_t incomplete = 0;
+  // Kept: started when submitted; run with no limit; cut to the machine's size.
+  std::size_t no_wait = 0;
+  std::size_t no_limit = 0;
+  std::size_t too_large = 0;
+};
+
+struct JobTrace {
+  // The file, or nothing for made-up jobs.
+  std::string source;
+  std::uint32_t machine_nodes = 0;
+  // By start.
+  std::vector<TraceJob> jobs;
+  // Both are empty unless the jobs name their nodes. The second holds indices into the first.
+  std::vector<std::string> node_names;
+  std::vector<std::uint32_t> named_nodes;
+  TraceGaps gaps;
+};
+
+// Zero: from the trace.
+struct TraceOptions {
+  std::uint32_t cores_per_node = 0;
+  std::uint32_t machine_nodes = 0;
+  Zone zone;
+};
+
+// Throws an InputError that names the line.
+JobTrace read_job_trace(const std::string& path, const TraceOptions& options);
+
+// The two formats that read_job_trace() tells apart. Their jobs are in the file's order, and
+// machine_nodes is zero if the file does not give it.
+JobTrace read_swf(TextInput& input, const TraceOptions& options);
+JobTrace read_sacct(TextInput& input, const TraceOptions& options);
+
+// Four weeks of jobs that keep a machine about 85% busy: up to a quarter of its nodes and from ten
+// minutes to a day, evenly on a log scale, with limits of up to twice the run time.
+JobTrace made_up_jobs(std::uint32_t machine_nodes, std::uint64_t seed);
+
+// The same jobs, each on the same share of a machine of `machine_nodes`. Node names are dropped.
+JobTrace scaled_to(JobTrace trace, std::uint32_t machine_nodes, std::uint64_t seed);
+
+// One sentence for each kind of gap that there is.
+std::vector<std::string> describe(const TraceGaps& gaps);
+
+}  // namespace ueguard

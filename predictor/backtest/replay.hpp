@@ -1,0 +1,66 @@
+// The replay: what each policy would have lost, over many placements of the same jobs.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "predictor/backtest/placement.hpp"
+
+namespace ueguard {
+
+enum class Policy : std::uint8_t {
+  none,
+  young_daly,
+  ce_count,
+  fixed_half,
+  fixed_best,
+  ueguard,
+  ueguard_drain,
+  ueguard_steer,
+  ueguard_all,
+  oracle,
+};
+inline constexpr std::array<std::string_view, 10> kPolicyNames{
+    "none",    "young-daly",    "ce-count",      "fixed-0.5",   "fixed-best",
+    "ueguard", "ueguard-drain", "ueguard-steer", "ueguard-all", "oracle"};
+
+// What one policy, or one fixed threshold, came to. All but the last are means over placements.
+struct Outcome {
+  // One for each UE that counts.
+  std::vector<NodeHours> to_ues;
+  // To checkpoints and idle drained nodes.
+  NodeHours overhead;
+  double checkpoints = 0;
+  double drains = 0;
+  // Of the average job.
+  Duration added_wait{};
+  // The node-hours lost in each placement.
+  std::vector<double> by_placement;
+
+  NodeHours lost() const;
+};
+
+struct Replay {
+  std::array<Outcome, kPolicyNames.size()> policies;
+  // By threshold_at().
+  std::vector<Outcome> thresholds;
+  double best_threshold = 0;
+
+  const Outcome& operator[](Policy policy) const {
+    return policies[static_cast<std::size_t>(policy)];
+  }
+};
+
+// As many as take a few seconds: from 20 to 1,000.
+std::size_t default_placements(const Scene& scene);
+
+// The result does not depend on `threads`; 0 is every core. `progress` gets the share done, from
+// one thread at a time.
+Replay replay(const Scene& scene, std::size_t placements, std::size_t threads,
+              const std::function<void(double)>& progress = {});
+
+}  // namespace ueguard
