@@ -76,7 +76,10 @@ void rank_values(const std::vector<float>& cuts, const float* values, std::size_
 }
 
 Bins::Bins(const Dataset& data, std::size_t threads)
-    : cuts_(data.width()), bins_(data.size() * data.width()) {
+    : cuts_(data.width()),
+      rows_(data.size()),
+      by_row_(rows_ * data.width()),
+      by_column_(by_row_.size()) {
   const std::size_t width = data.width();
   parallel_for(width, threads, [&](std::size_t feature) {
     cuts_[feature] = choose_cuts(distinct_values(data, feature));
@@ -88,8 +91,9 @@ Bins::Bins(const Dataset& data, std::size_t threads)
     std::array<std::uint32_t, kRowsBinnedTogether> ranks;
     for (std::size_t feature = 0; feature < width; ++feature) {
       rank_values(cuts_[feature], data.row(first) + feature, width, count, ranks.data());
-      std::uint8_t* column = &bins_[first * width + feature];
-      for (std::size_t i = 0; i < count; ++i) column[i * width] = ranks[i];
+      std::uint8_t* across = &by_row_[first * width + feature];
+      std::uint8_t* down = &by_column_[feature * rows_ + first];
+      for (std::size_t i = 0; i < count; ++i) across[i * width] = down[i] = ranks[i];
     }
   });
 }

@@ -20,6 +20,8 @@ struct Histogram {
 
 // Up to this size a node notes which bins it fills, which is quicker than looking in them all.
 constexpr std::size_t kFewRows = 160;
+constexpr std::ptrdiff_t kRowsAhead = 8;
+constexpr std::size_t kHistogramsTogether = 12;
 
 // Marks a leaf's number until the count of splits is known.
 constexpr std::uint32_t kLeafMark = 1U << 31;
@@ -42,6 +44,39 @@ struct Parting {
 
   bool found() const { return gain >= 0; }
 };
+
+// A row's bins are all fetched before any is added to. Where the processor may not guess that a
+// load and an earlier store differ, as in many virtual machines, each would else wait for the last.
+template <bool kNote, std::size_t kCount = kHistogramsTogether>
+Sums fill(const Bins& bins, RowSpan rows, Histogram* histograms, std::size_t count) {
+  if constexpr (kCount > 1) {
+    if (count < kCount) return fill<kNote, kCount - 1>(bins, rows, histograms, count);
+  }
+  const Bins::View view = bins.view_for(rows.size());
+  const std::size_t stride = view.row_step;
+  const std::uint8_t* columns[kCount];
+  for (std::size_t i = 0; i < kCount; ++i) columns[i] = view.column(histograms[i].feature);
+  Sums total{};
+  for (const DrawnRow& row : rows) {
+    if (stride > 1 && rows.last - &row > kRowsAhead) {
+      const std::uint8_t* ahead = view.first + (&row)[kRowsAhead].row * stride;
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead + stride / 2);
+      __builtin_prefetch(ahead + stride - 1);
+    }
+    const Sums sums = {row.weight, row.target};
+    total += sums;
+    std::size_t bin[kCount];
+#pragma GCC unroll 12
+    for (std::size_t i = 0; i < kCount; ++i) bin[i] = columns[i][row.row * stride];
+#pragma GCC unroll 12
+    for (std::size_t i = 0; i < kCount; ++i) {
+      histograms[i].sums[bin[i]] += sums;
+      if (kNote) histograms[i].filled[bin[i] / 64] |= std::uint64_t{1} << bin[i] % 64;
+    }
+  }
+  return total;
+}
 
 // The bins of a histogram that hold rows, ascending.
 struct FilledBins {
@@ -97,6 +132,7 @@ class Grower {
 
   Tree grow(RowSpan rows) {
     spare_.resize(rows.size());
+    sides_.resize(rows.size());
     add_node(rows, 0);
     while (!waiting_.empty()) {
       const Child child = waiting_.back();
@@ -161,7 +197,10 @@ class Grower {
         histograms_[i].feature = features_[drawn];
       }
       const bool few = rows.size() <= kFewRows;
-      const Sums total = few ? fill<true>(rows, count) : fill<false>(rows, count);
+      Sums total{};
+      for (std::size_t i = 0; i < count; i += kHistogramsTogether) {
+        total = (few ? fill<true> : fill<false>)(bins_, rows, &histograms_[i], count - i);
+      }
       for (std::size_t i = 0; i < count; ++i) {
         Histogram& histogram = histograms_[i];
         FilledBins filled;
@@ -171,24 +210,6 @@ class Grower {
       }
     }
     return best;
-  }
-
-  // A row at a time, so that its bins are fetched once and the additions do not wait on each other.
-  template <bool kNote>
-  Sums fill(RowSpan rows, std::size_t count) {
-    Histogram* const first = histograms_.data();
-    Sums total{};
-    for (const DrawnRow& row : rows) {
-      const std::uint8_t* bins = bins_.row(row.row);
-      const Sums sums = {row.weight, row.target};
-      total += sums;
-      for (Histogram* histogram = first; histogram != first + count; ++histogram) {
-        const std::size_t bin = bins[histogram->feature];
-        histogram->sums[bin] += sums;
-        if (kNote) histogram->filled[bin / 64] |= std::uint64_t{1} << bin % 64;
-      }
-    }
-    return total;
   }
 
   void improve(Parting& best, Histogram& histogram, const FilledBins& filled, Sums total) {
@@ -209,12 +230,16 @@ class Grower {
 
   // It keeps the rows in order, and writes each to both sides so as not to branch.
   DrawnRow* partition(RowSpan rows, const Parting& parting) {
+    const Bins::View view = bins_.view_for(rows.size());
+    const std::uint8_t* column = view.column(parting.feature);
+    const std::size_t stride = view.row_step, below = parting.below;
+    std::uint8_t* side = sides_.data();
+    for (const DrawnRow& row : rows) *side++ = column[row.row * stride] <= below ? 1 : 0;
+    side = sides_.data();
     DrawnRow* left = rows.first;
     DrawnRow* right = spare_.data();
-    const std::uint8_t* column = bins_.row(0) + parting.feature;
-    const std::size_t width = bins_.width(), below = parting.below;
     for (const DrawnRow row : rows) {
-      const std::size_t goes_left = column[row.row * width] <= below ? 1 : 0;
+      const std::size_t goes_left = *side++;
       *left = *right = row;
       left += goes_left;
       right += 1 - goes_left;
@@ -229,6 +254,7 @@ class Grower {
   std::vector<std::uint32_t> features_;
   std::vector<Histogram> histograms_;
   std::vector<DrawnRow> spare_;
+  std::vector<std::uint8_t> sides_;
   std::vector<Child> waiting_;
   Tree tree_;
 };

@@ -2,66 +2,65 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <numeric>
+#include <unordered_map>
 #include <utility>
 
 namespace ueguard {
 namespace {
 
-constexpr std::uint32_t kSignBit = 1U << 31;
 constexpr std::size_t kTreesTogether = 128;
-
-std::uint32_t pack_leaf(float value) {
-  std::uint32_t bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits | kSignBit;
-}
-
-float unpack_leaf(std::uint32_t bits) {
-  bits &= ~kSignBit;
-  float value = 0;
-  std::memcpy(&value, &bits, sizeof value);
-  return value;
-}
+// Setting aside the trees that have reached a leaf costs more than letting them idle a little.
+constexpr int kLevelsBetweenChecks = 4;
 
 }  // namespace
 
 RowScorer::RowScorer(const std::vector<Tree>& trees) {
+  for (const Tree& tree : trees) first_leaf_ += tree.splits.size();
+  nodes_.resize(first_leaf_);
+  std::unordered_map<float, std::uint32_t> leaves;
+  std::uint32_t first = 0;
   for (const Tree& tree : trees) {
-    const std::size_t first = splits_.size(), count = tree.splits.size();
-    const auto place = [&](std::uint32_t node) -> std::uint32_t {
-      return node < count ? first + node : pack_leaf(tree.leaves[node - count]);
+    const std::size_t count = tree.splits.size();
+    const auto place = [&](std::uint32_t node) {
+      if (node < count) return first + node;
+      const auto [leaf, is_new] = leaves.try_emplace(tree.leaves[node - count], nodes_.size());
+      if (is_new) nodes_.push_back({{leaf->second, leaf->second}, leaf->first, 0});
+      return leaf->second;
     };
     roots_.push_back(place(0));
-    for (Split split : tree.splits) {
+    for (std::size_t node = 0; node < count; ++node) {
+      Split split = tree.splits[node];
       for (std::uint32_t& child : split.children) child = place(child);
-      splits_.push_back(split);
+      nodes_[first + node] = split;
     }
+    first += count;
   }
 }
 
 double RowScorer::score(const float* row) const {
-  const Split* const splits = splits_.data();
-  std::array<std::uint32_t, kTreesTogether> places, descending;
+  const Split* const nodes = nodes_.data();
+  // The first two list the trees that are still descending; the last is by tree.
+  std::array<std::uint32_t, kTreesTogether> trees, places, reached;
   double sum = 0;
   for (std::size_t first = 0; first < roots_.size(); first += kTreesTogether) {
     const std::size_t count = std::min(kTreesTogether, roots_.size() - first);
-    std::size_t left = 0;
-    const auto arrive = [&](std::uint32_t tree, std::uint32_t place) {
-      places[tree] = place;
-      descending[left] = tree;
-      left += ~place >> 31;
-    };
-    for (std::size_t tree = 0; tree < count; ++tree) arrive(tree, roots_[first + tree]);
-    while (left > 0) {
-      const std::size_t level = std::exchange(left, 0);
+    std::iota(trees.begin(), trees.end(), 0);
+    std::copy_n(roots_.begin() + first, count, places.begin());
+    for (std::size_t left = count; left > 0;) {
+      for (int level = 0; level < kLevelsBetweenChecks; ++level) {
 #pragma GCC unroll 4
-      for (std::size_t i = 0; i < level; ++i) {
-        const std::uint32_t tree = descending[i];
-        arrive(tree, splits[places[tree]].child_for(row));
+        for (std::size_t i = 0; i < left; ++i) places[i] = nodes[places[i]].child_for(row);
+      }
+      const std::size_t before = std::exchange(left, 0);
+      for (std::size_t i = 0; i < before; ++i) {
+        const std::uint32_t tree = trees[i], place = places[i];
+        trees[left] = tree;
+        places[left] = reached[tree] = place;
+        left += place < first_leaf_ ? 1 : 0;
       }
     }
-    for (std::size_t tree = 0; tree < count; ++tree) sum += unpack_leaf(places[tree]);
+    for (std::size_t tree = 0; tree < count; ++tree) sum += nodes[reached[tree]].threshold;
   }
   return sum / static_cast<double>(roots_.size());
 }

@@ -11,15 +11,16 @@ namespace ueguard {
 
 class RowScorer {
  public:
-  // No leaf may be below zero.
   explicit RowScorer(const std::vector<Tree>& trees);
 
   // The mean of the leaves that the row reaches, added in the order of the trees, as Dlib does.
   double score(const float* row) const;
 
  private:
-  // A root or child is the place of a split here or, with its sign bit set, a leaf's value.
-  std::vector<Split> splits_;
+  // The splits of all trees, then a node for each distinct leaf, which leads to itself and has its
+  // value as its threshold.
+  std::vector<Split> nodes_;
+  std::uint32_t first_leaf_ = 0;
   std::vector<std::uint32_t> roots_;
 };
 
