@@ -11,3 +11,8 @@ distclean-local:
 
 CLEANFILES += bench.csv
 .PHONY: bench bench-peers
+
+EXTRA_PROGRAMS += bench-forest
+bench_programs += bench-forest$(EXEEXT)
+bench_forest_SOURCES = %D%/forest.cpp
+bench_forest_LDADD = $(predictor_libs)
