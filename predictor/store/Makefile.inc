@@ -3,6 +3,7 @@ libpredictor_a_SOURCES += \
 	%D%/fleet.cpp \
 	%D%/folding.cpp %D%/folding.hpp \
 	%D%/identity.cpp %D%/identity.hpp \
+	%D%/label_table.cpp %D%/label_table.hpp \
 	%D%/merge.cpp %D%/merge.hpp \
 	%D%/stored_node.cpp %D%/stored_node.hpp \
 	%D%/scan.cpp \
@@ -10,6 +11,17 @@ libpredictor_a_SOURCES += \
 	%D%/sink.cpp %D%/sink.hpp \
 	%D%/sqlite.cpp %D%/sqlite.hpp \
 	%D%/store.cpp %D%/store.hpp \
+	predictor/engine/sources.cpp predictor/engine/sources.hpp \
+	predictor/engine/sources_log.cpp predictor/engine/sources_log.hpp \
+	predictor/engine/sources_tail.cpp predictor/engine/sources_tail.hpp \
+	predictor/engine/sources_watch.cpp predictor/engine/sources_watch.hpp \
 	predictor/ingest/pairing.cpp predictor/ingest/pairing.hpp
+
+ueguard_SOURCES += \
+	tools/ueguard/dimms.cpp \
+	tools/ueguard/events.cpp \
+	tools/ueguard/history.cpp tools/ueguard/history.hpp \
+	tools/ueguard/import.cpp \
+	tools/ueguard/replaced.cpp
 
 unit_tests_SOURCES += tests/unit/store/history.hpp tests/unit/store/store_test.cpp

@@ -1,0 +1,42 @@
+// Finds the files that match the source patterns, and hears of their changes.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "predictor/domain/descriptor.hpp"
+
+namespace ueguard {
+
+// It watches folders, not files, so that ten thousand files need one watch. The kernel tells
+// nothing of what other machines write, so its user must also look for itself.
+class SourceWatch {
+ public:
+  explicit SourceWatch(std::vector<std::string> patterns);
+
+  // Negative if the kernel gave no inotify instance.
+  int descriptor() const { return inotify_.get(); }
+
+  bool matches(const std::string& path) const;
+
+  // The files that match now. From here on it watches their folders.
+  std::vector<std::string> search();
+  // Of the last search, one line a pattern.
+  const std::vector<std::string>& problems() const { return problems_; }
+
+  // Gives `changed` the path of each file that changed in a watched folder. Returns false if the
+  // kernel has dropped some.
+  bool drain(const std::function<void(const std::string&)>& changed);
+
+ private:
+  void watch(const std::string& folder);
+
+  std::vector<std::string> patterns_;
+  Descriptor inotify_;
+  std::unordered_map<int, std::string> folders_;  // by watch, each with its last slash
+  std::vector<std::string> problems_;
+};
+
+}  // namespace ueguard

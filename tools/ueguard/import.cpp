@@ -1,0 +1,164 @@
+// ueguard import: read logs into the store.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "predictor/domain/text.hpp"
+#include "predictor/ingest/reader.hpp"
+#include "predictor/ingest/text_input.hpp"
+#include "predictor/store/sink.hpp"
+#include "tools/ueguard/history.hpp"
+#include "tools/ueguard/progress.hpp"
+#include "tools/ueguard/site.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr std::size_t kLinesNamedOfFile = 5;
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+class ImportSink : public StoreSink {
+ public:
+  using StoreSink::StoreSink;
+
+  void start_file(const std::string& path) {
+    start_source();
+    path_ = path;
+    unclear_before_ = unclear_;
+  }
+
+  // A listing is as old as its file, so that old ones can be imported in any order.
+  void inventory(std::string_view node, std::optional<Time> time,
+                 const std::vector<InventoryEntry>& slots) override {
+    if (!time && path_ != "-") time = TextInput(path_).modified();
+    StoreSink::inventory(node, time, slots);
+    modules_ += slots.size();
+  }
+
+  void not_understood(std::size_t line, std::string_view cause) override {
+    const std::string name = path_ == "-" ? "standard input" : path_;
+    const std::size_t of_file = ++unclear_ - unclear_before_;
+    if (of_file <= kLinesNamedOfFile) complain(InputError(name, line, cause).what());
+    if (of_file == kLinesNamedOfFile + 1) complain(name + ": more such lines are only counted");
+  }
+
+  std::string summary() const {
+    return fmt::format("{} added, {} already known, {} not understood{}",
+                       counted(tally().added, "event"), tally().known, counted(unclear_, "line"),
+                       modules_ == 0 ? "" : ", " + counted(modules_, "DIMM") + " listed");
+  }
+
+ private:
+  std::string path_;
+  std::size_t unclear_ = 0;
+  std::size_t unclear_before_ = 0;
+  std::size_t modules_ = 0;
+};
+
+class Import : public Command {
+ public:
+  void declare(Options& options) override {
+    options.add("FILE", paths_, "logs, folders of logs, or - for standard input",
+                Options::kAtLeastOne);
+    site_.declare(options);
+    const auto add = [&](std::string_view name, void (ReadOptions::*set)(std::string_view),
+                         std::string_view help, Options::Count count = Options::kAtMostOne) {
+      const Options::Take take = [this, set](const std::string& text) {
+        (read_.*set)(text);
+        zone_given_ = zone_given_ || set == &ReadOptions::set_timezone;
+      };
+      options.add(name, take, help, count);
+    };
+    add("--format NAME", &ReadOptions::set_format, format_names() + " (default: by content)");
+    add("--node NAME", &ReadOptions::set_node, "the node, for logs that name none");
+    add("--year YEAR", &ReadOptions::set_year, "the year of the first line, for logs with none");
+    add("--timezone ZONE", &ReadOptions::set_timezone, "the zone of times that name none");
+    add("--boot-time TIME", &ReadOptions::set_boot_time, "when the node booted, for plain dmesg");
+    add("--date-order dmy|mdy", &ReadOptions::set_date_order, "how to read 03/01/2026 in CSV");
+    add("--column FIELD=HEADER[+HEADER]", &ReadOptions::add_column,
+        "the CSV column that holds a field of `ueguard events`", Options::kAny);
+    add("--kind VALUE=KIND", &ReadOptions::add_kind,
+        "a CSV file's word for ce, ue, ue_warning or boot", Options::kAny);
+  }
+
+  ExitStatus run() override {
+    // A file size limit then gives an error, like a full disk.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const Settings settings = site_.settings();
+    const auto& sources = settings.sources;
+    if (!zone_given_ && !sources.timezone.empty()) read_.set_timezone(sources.timezone);
+    Store store = open_with_labels(settings, Store::Access::create);
+    for (const std::string& path : paths_) find_files(path, settings.store.database);
+    ImportSink sink(store);
+    const std::size_t read = import_files(sink);
+    // The pauses let the engine write.
+    while (store.fold_some(current_time(), std::nullopt)) std::this_thread::sleep_for(2ms);
+    const std::string share = read == files_.size() ? "" : fmt::format("{} of ", read);
+    fmt::print("{}{} read: {}\n", share, counted(files_.size(), "file"), sink.summary());
+    return failed_ ? kFailed : kDone;
+  }
+
+ private:
+  void report(std::string_view problem) {
+    complain(problem);
+    failed_ = true;
+  }
+
+  void find_files(const std::string& path, const std::string& database) {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    if (path == "-" || !fs::is_directory(path, error)) return files_.push_back(path);
+    std::vector<fs::directory_entry> entries;
+    for (fs::directory_iterator at(path, error); !error && at != fs::directory_iterator();
+         at.increment(error)) {
+      entries.push_back(*at);
+    }
+    if (error) report(path + ": " + error.message());
+    std::sort(entries.begin(), entries.end());
+    for (const fs::directory_entry& entry : entries) {
+      const std::string name = entry.path().filename();
+      // SQLite reads these with their database.
+      const bool journal = ends_with(name, "-wal") || ends_with(name, "-shm");
+      if (name[0] == '.' || journal || fs::equivalent(entry, database, error)) continue;
+      // A link to a folder could lead in a circle, and a pipe would never end.
+      const bool folder = entry.is_directory(error) && !entry.is_symlink(error);
+      if (folder || entry.is_regular_file(error)) find_files(entry.path(), database);
+    }
+  }
+
+  // Returns how many it read to their end.
+  std::size_t import_files(ImportSink& sink) {
+    Progress progress("importing");
+    std::size_t read = 0;
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      sink.start_file(files_[i]);
+      const auto show = [&](double share) { progress.show((i + share) / files_.size()); };
+      try {
+        read_log(files_[i], read_, sink, show);
+        ++read;
+      } catch (const InputError& error) {
+        report(error.what());
+      }
+    }
+    sink.flush();
+    return read;
+  }
+
+  Site site_;
+  ReadOptions read_;
+  bool zone_given_ = false;
+  std::vector<std::string> paths_;
+  std::vector<std::string> files_;
+  bool failed_ = false;
+};
+
+const Registered<Import> kImport(Group::history, "import", "Read logs into the store");
+
+}  // namespace
+}  // namespace ueguard
