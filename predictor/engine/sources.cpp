@@ -29,7 +29,7 @@ constexpr Duration kLongestSweepPause = 60s;
 class Sources::Turns {
  public:
   Turns(Store& store, const Settings& settings)
-      : context_{store, {}, SourceWatch(settings.sources.paths), {}},
+      : context_{store, settings.store.database, {}, SourceWatch(settings.sources.paths), {}},
         keep_detail_(settings.store.keep_detail),
         labels_path_(settings.sources.labels) {
     if (!settings.sources.timezone.empty())
@@ -111,7 +111,7 @@ class Sources::Turns {
       const auto entry = files_.find(unswept_.back());
       if (entry == files_.end() || entry->second.queued) continue;
       const bool changed = entry->second.tail.changed();
-      if (changed && swept_once_) wary_until_ = now + kWaryFor;
+      if (changed && swept_once_ && stamp_of(entry->first).size > 0) wary_until_ = now + kWaryFor;
       if (changed || problems_.count(entry->first) > 0) enqueue(*entry);
     }
     sweep_cost_ += SteadyClock::now() - start;

@@ -60,7 +60,7 @@ std::optional<OpenLog> OpenLog::open(const std::string& path) {
   if (log.stamp_.inode != 0) log.file_.reset(::gzdopen(fd, "rb"));
   if (log.file_) return log;
   ::close(fd);
-  return std::nullopt;
+  throw InputError(path, 0, "not a regular file, so it cannot be followed");
 }
 
 bool OpenLog::gzipped() const { return ::gzdirect(file_.get()) == 0; }

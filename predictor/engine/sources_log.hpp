@@ -34,7 +34,7 @@ FileStamp stamp_of(const std::string& path);
 // Its calls throw an InputError if the file cannot be read.
 class OpenLog {
  public:
-  // Nothing if there is no regular file at `path`.
+  // Nothing if there is no file at `path`.
   static std::optional<OpenLog> open(const std::string& path);
 
   const std::string& path() const { return path_; }

@@ -1,9 +1,12 @@
 #include "predictor/engine/sources_tail.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
+#include "predictor/domain/trust.hpp"
 #include "predictor/store/sink.hpp"
 
 namespace ueguard {
@@ -81,6 +84,12 @@ class Tail::Turn : private StoreSink {
 
   void feed(const OpenLog& log, const std::string& lines) {
     if (lines.empty()) return;
+    try {
+      require_trusted(log.path(), context_.database);
+    } catch (const Error& refusal) {
+      throw InputError(log.path(), 0,
+                       std::string_view(refusal.what()).substr(log.path().size() + 2));
+    }
     const Time modified = from_epoch(log.stamp().modified / 1'000'000'000);
     reader().feed(lines, modified < now_ - kStillFile ? modified : now_, *this);
   }
@@ -123,8 +132,7 @@ std::optional<OpenLog> Tail::resume(const std::string& path) const {
 bool Tail::may_have_rotated(const std::optional<OpenLog>& log) const {
   if (!log) return true;
   // Every file starts with nothing, so an empty one cannot be known again.
-  if (state_.offset == 0 && state_.inode != 0) return log->stamp().modified != state_.modified;
-  return false;
+  return state_.offset == 0 && state_.inode != 0 && log->stamp().modified != state_.modified;
 }
 
 Tail::Outcome Tail::take_turn(Context& context, Time now) {
@@ -134,8 +142,7 @@ Tail::Outcome Tail::take_turn(Context& context, Time now) {
   Turn turn(*this, context, now);
   if (!may_have_rotated(log)) {
     if (!turn.read(*log)) return Outcome::kMore;
-    // A logger writes on to the renamed file until it is told to open the new one.
-    if (reading_ == state_.path || path_seen_.size == 0) return Outcome::kDone;
+    if (reading_ == state_.path) return Outcome::kDone;
   } else {
     log.reset();
   }
@@ -148,7 +155,12 @@ Tail::Outcome Tail::take_turn(Context& context, Time now) {
 // Finds the file that was being read, unless it is `log`, and goes on to the next after its end.
 Tail::Outcome Tail::follow_rotation(Context& context, Turn& turn, std::optional<OpenLog> log,
                                     RotatedLogs::Moment since) {
-  const auto others = context.rotated.beside(state_.path, state_.inode, since);
+  auto others = context.rotated.beside(state_.path, state_.inode, since);
+  // An old file must not hold up the new one.
+  const auto unreadable = [](const RotatedLogs::Log& other) {
+    return other.stamp.size == 0 || ::access(other.path.c_str(), R_OK) != 0;
+  };
+  others.erase(std::remove_if(others.begin(), others.end(), unreadable), others.end());
   if (!log && state_.offset > 0) {
     log = resume(state_.path);
     for (auto other = others.rbegin(); !log && other != others.rend(); ++other) {
@@ -160,9 +172,11 @@ Tail::Outcome Tail::follow_rotation(Context& context, Turn& turn, std::optional<
     }
   }
   const auto skipped = std::find_if(others.begin(), others.end(), [&](const auto& other) {
-    return other.numbered && other.stamp.size > 0 && other.stamp.modified > state_.modified &&
-           state_.inode != 0 && !context.watch.matches(other.path);
+    return other.numbered && other.stamp.modified > state_.modified && state_.inode != 0 &&
+           !context.watch.matches(other.path);
   });
+  // A logger writes on to the renamed file until it is told to open the new one.
+  if (log && skipped == others.end() && stamp_of(state_.path).size == 0) return Outcome::kDone;
   std::optional<OpenLog> next =
       OpenLog::open(skipped == others.end() ? state_.path : skipped->path);
   turn.leave(log);

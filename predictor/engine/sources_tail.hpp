@@ -16,6 +16,7 @@ class Tail {
   // What all tails share.
   struct Context {
     Store& store;
+    std::string database;
     ReadOptions options;
     SourceWatch watch;
     RotatedLogs rotated;
@@ -45,7 +46,7 @@ class Tail {
 
   FollowedFile state_;
   std::string reading_;
-  FileStamp path_seen_;
+  std::optional<FileStamp> path_seen_;
   FileStamp reading_seen_;
   // When a turn found that it must look through the folder.
   std::optional<RotatedLogs::Moment> rotation_noticed_;

@@ -36,7 +36,7 @@ struct Report {
   std::uint32_t period = 0;
   Kind kind = Kind::ce;
   Reporter reporter = Reporter::table;
-  std::uint8_t channel = 0;
+  Channel channel = Channel::syslog;
   bool before_boot = false;
   bool repeat = false;
   // It stands for reports that were folded.
@@ -60,7 +60,9 @@ struct Report {
   // It counts only where the operating system logged nothing.
   bool stands_in() const { return reporter == Reporter::sysfs || reporter == Reporter::bmc; }
   // One number for each reporter and channel; it rises with the reporter.
-  unsigned voice() const { return static_cast<unsigned>(reporter) * kChannels + channel; }
+  unsigned voice() const {
+    return static_cast<unsigned>(reporter) * kChannels + static_cast<unsigned>(channel);
+  }
   static constexpr unsigned kChannels = 7;
 };
 

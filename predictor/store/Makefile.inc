@@ -24,4 +24,10 @@ ueguard_SOURCES += \
 	tools/ueguard/import.cpp \
 	tools/ueguard/replaced.cpp
 
-unit_tests_SOURCES += tests/unit/store/history.hpp tests/unit/store/store_test.cpp
+unit_tests_SOURCES += \
+	tests/unit/store/history.hpp \
+	tests/unit/store/counting_once_test.cpp \
+	tests/unit/store/folding_test.cpp \
+	tests/unit/store/identity_test.cpp \
+	tests/unit/store/sources_test.cpp \
+	tests/unit/store/store_test.cpp

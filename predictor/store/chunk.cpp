@@ -33,7 +33,7 @@ unsigned traits_of(const Report& report) {
 void set_traits(Report& report, std::uint64_t traits) {
   report.kind = static_cast<Kind>(traits & 3);
   report.reporter = static_cast<Reporter>(traits >> 2 & 15);
-  report.channel = traits >> 6 & 7;
+  report.channel = static_cast<Channel>(traits >> 6 & 7);
   report.before_boot = (traits >> 9 & 1) != 0;
   report.repeat = (traits >> 10 & 1) != 0;
   report.summary = (traits >> 11 & 1) != 0;

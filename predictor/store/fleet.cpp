@@ -105,6 +105,7 @@ class ModuleTracker {
   struct Place {
     SlotId slot;
     Time since;
+    bool shared = false;
   };
 
   // The slot in which the module was before.
@@ -113,9 +114,10 @@ class ModuleTracker {
     // Serials are unique only among one maker's parts.
     const std::string key = seen.module->part + '\n' + seen.module->serial;
     Place& place = places_.try_emplace(key, Place{seen.slot, seen.time}).first->second;
-    const Place before = std::exchange(place, Place{seen.slot, seen.time});
-    // A serial that is in two slots at once is a firmware's placeholder.
-    if (before.slot == seen.slot || before.since == seen.time) return std::nullopt;
+    // A serial that was ever in two slots at once is a firmware's placeholder.
+    const bool shared = place.shared || (place.slot != seen.slot && place.since == seen.time);
+    const Place before = std::exchange(place, Place{seen.slot, seen.time, shared});
+    if (before.slot == seen.slot || shared) return std::nullopt;
     return before.slot;
   }
 

@@ -63,10 +63,11 @@ void StoreSink::add(const Record& record) {
   report.kind = record.kind;
   report.reporter = record.reporter;
 
+  report.channel = record.channel;
   report.before_boot = record.before_boot;
   report.repeat = record.repeat;
   if (record.reporter == Reporter::sysfs) {
-    const Seconds period = kUsualSnapshotInterval;
+    const Seconds period = record.since ? record.time - *record.since : kUsualSnapshotInterval;
     report.period = std::clamp(period, 0s, kPairingReach).count();
   }
   report.sources = {source_, 0};
