@@ -20,7 +20,7 @@ bool same_page(const Report& a, const Report& b) {
   // A page line has no offset within its 64 KiB.
   const unsigned large = a.reporter == Reporter::page || b.reporter == Reporter::page ? 16 : 12;
   return same(a.address, b.address, 12) || same(a.address_64k, b.address, large) ||
-         same(a.address, b.address_64k, large);
+         same(a.address, b.address_64k, large) || same(a.address_64k, b.address_64k, large);
 }
 
 // Reports of the same page have the same key for one of their addresses.

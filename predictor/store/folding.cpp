@@ -277,7 +277,7 @@ void FoldLedger::open(const StoredNode& node, Lane lane, TimeRange range) {
   }
 }
 
-bool FoldLedger::take(const Report& report) {
+bool FoldLedger::take(const Report& report, bool as_heard) {
   if (!foldable(report)) return false;
   const auto ended = [&](const Fold& fold) { return fold.last + kPairingWindow < report.time; };
   const auto begin = std::partition_point(folds_.begin(), folds_.end(), ended);
@@ -287,9 +287,10 @@ bool FoldLedger::take(const Report& report) {
   const auto near = [&](const Fold& fold) {
     return fold.first - kPairingWindow <= report.time && !ended(fold);
   };
-  // A voice that the fold never heard has its own labels and clock, so it is set against them all.
+
   const bool heard = std::any_of(
       begin, end, [&](const Fold& fold) { return fold.voice == report.voice() && near(fold); });
+  if (heard != as_heard) return false;
   for (auto fold = begin; fold != end; ++fold) {
     const bool own = fold->voice == report.voice() && fold->slot == report.slot &&
                      fold->first <= report.time && report.time <= fold->last;

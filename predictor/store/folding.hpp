@@ -20,10 +20,15 @@ class FoldLedger {
  public:
   // Gets ready for reports of `node` within `range`, which come by time.
   void open(const StoredNode& node, Lane lane, TimeRange range);
-  bool covers(const Report& report) { return !folds_.empty() && take(report); }
+  bool empty() const { return folds_.empty(); }
+  // Whether it was itself folded.
+  bool holds(const Report& report) { return !empty() && take(report, true); }
+  // Whether it tells, in a voice that the fold never heard, of an error that was folded. Such a
+  // voice has its own labels and clock, so it is set against all the fold's errors.
+  bool holds_error_of(const Report& report) { return take(report, false); }
 
  private:
-  bool take(const Report& report);
+  bool take(const Report& report, bool as_heard);
 
   struct Fold {
     std::int64_t id = 0;

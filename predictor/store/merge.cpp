@@ -94,12 +94,31 @@ std::vector<Report> unite(StoredNode& node, std::vector<Report>& stored, const R
       known = !node.precedes(*old, *first) && claim(*old, first->sources[0]);
       keep_old();
     }
-    if (known || ledger.covers(*first)) continue;
+    if (known || ledger.holds(*first)) continue;
     all.push_back(*first);
     fresh.push_back(true);
   }
   while (old != stored.end()) keep_old();
   return all;
+}
+
+// Drops the fresh reports whose partners were folded.
+void drop_folded_errors(StoredNode& node, FoldLedger& ledger, std::vector<Report>& reports,
+                        std::vector<bool>& fresh) {
+  std::vector<Report> paired = reports;
+  const std::vector<std::uint32_t> leaders = pair_reports(paired, node.slot(""));
+  std::vector<bool> has_partner(reports.size());
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    if (leaders[i] != i) has_partner[i] = has_partner[leaders[i]] = true;
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    if (fresh[i] && !has_partner[i] && ledger.holds_error_of(reports[i])) continue;
+    reports[kept] = reports[i];
+    fresh[kept++] = fresh[i];
+  }
+  reports.resize(kept);
+  fresh.resize(kept);
 }
 
 // Pairs the reports anew, keeps the outcomes within `affected`, and notes what changed.
@@ -152,6 +171,9 @@ const Report* merge_some(StoredNode& node, const Report* first, const Report* la
   std::vector<bool> fresh;
   const std::size_t stored = stretch.reports.size();
   stretch.reports = unite(node, stretch.reports, first, last, ledger, fresh);
+  if (stretch.reports.size() > stored && !ledger.empty()) {
+    drop_folded_errors(node, ledger, stretch.reports, fresh);
+  }
   std::int64_t added = 0;
   if (stretch.reports.size() > stored) {
     added = std::max<std::int64_t>(pair_again(node, stretch.reports, fresh, affected), 0);

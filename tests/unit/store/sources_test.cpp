@@ -184,11 +184,11 @@ TEST(a_hole_and_an_endless_line_are_passed_over) {
 TEST(a_record_that_waits_for_more_lines_survives_a_restart) {
   Followed logs;
   logs.append("n1.log",
-              format_time(logs.now) + " n1 kernel: NVRM: Xid (PCI:0000:3b:00): 48, DBE\n");
+              format_time(logs.now) + " n1 kernel: NVRM: Xid (PCI:0000:3b:00): 63, Row Remapper\n");
   EXPECT_EQ(logs.settle(), 0U);
   logs.start();
   for (int second = 0; second < 10; ++second) logs.settle(1s);
-  EXPECT_EQ(history_of(logs.store), "300 n1 ue 1 PCI:0000:3b:00;");
+  EXPECT_EQ(history_of(logs.store), "300 n1 ue_warning 1 PCI:0000:3b:00;");
 }
 
 TEST(lines_not_understood_are_kept_for_the_doctor) {
