@@ -1,4 +1,6 @@
 libpredictor_a_SOURCES += \
+	%D%/child.cpp %D%/child.hpp \
+	%D%/collector.cpp %D%/collector.hpp \
 	%D%/cper.cpp %D%/cper.hpp \
 	%D%/csv_table.cpp %D%/csv_table.hpp \
 	%D%/dmesg.cpp \
@@ -22,8 +24,15 @@ libpredictor_a_SOURCES += \
 	%D%/scan.hpp \
 	%D%/sel.cpp \
 	%D%/spool.cpp %D%/spool.hpp \
+	%D%/spool_file.cpp %D%/spool_file.hpp \
 	%D%/state.hpp \
 	%D%/sysfs.cpp \
 	%D%/syslog.cpp \
 	%D%/text_input.cpp %D%/text_input.hpp \
 	%D%/timestamp.cpp %D%/timestamp.hpp
+
+ueguard_SOURCES += tools/ueguard/collect.cpp
+dist_man_MANS += man/ueguard-collect.1
+dist_examples_DATA += \
+	etc/logrotate.conf etc/rsyslog-controller.conf etc/rsyslog-node.conf etc/ueguard-collect.sh
+EXTRA_DIST += tests/cases
