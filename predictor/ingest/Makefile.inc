@@ -35,4 +35,10 @@ ueguard_SOURCES += tools/ueguard/collect.cpp
 dist_man_MANS += man/ueguard-collect.1
 dist_examples_DATA += \
 	etc/logrotate.conf etc/rsyslog-controller.conf etc/rsyslog-node.conf etc/ueguard-collect.sh
-EXTRA_DIST += tests/cases
+EXTRA_DIST += tests/cases tests/fuzz/fuzzer.cpp tests/fuzz/run
+unit_tests_SOURCES += \
+	tests/fuzz/targets.cpp tests/fuzz/targets.hpp \
+	tests/unit/ingest/any_input_test.cpp \
+	tests/unit/ingest/kernel_messages_test.cpp \
+	tests/unit/ingest/logs.hpp \
+	tests/unit/ingest/tables_test.cpp

@@ -51,7 +51,7 @@ void make_spool_folder(const std::string& folder) {
   } else if (const group* slurm = ::getgrnam("slurm"); slurm != nullptr && ::geteuid() == 0) {
     if (::chown(folder.c_str(), -1, slurm->gr_gid) != 0) throw system_failure(folder);
   }
-  const std::string states = folder + "/collect";
+  const std::string states = folder + "/.collect";
   if (::mkdir(states.c_str(), 0700) != 0 && errno != EEXIST) throw system_failure(states);
 }
 
@@ -59,9 +59,9 @@ void make_spool_folder(const std::string& folder) {
 
 SpoolFile::SpoolFile(const std::string& folder, const std::string& node)
     : path_(folder + "/" + node + ".spool.log"),
-      state_path_(folder + "/collect/" + node + ".state") {
+      state_path_(folder + "/.collect/" + node + ".state") {
   make_spool_folder(folder);
-  const std::string lock_path = folder + "/collect/" + node + ".lock";
+  const std::string lock_path = folder + "/.collect/" + node + ".lock";
   lock_ = open_in_spool(lock_path, O_RDWR, 0600);
   if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK) return;

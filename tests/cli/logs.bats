@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# Logs of every format, through `ueguard import`.
+load common
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+  CASES=$ROOT/tests/cases
+}
+
+# The number of errors in the store.
+errors() {
+  ueguard events --db db --csv | awk -F, 'NR > 1 && $3 != "boot" { n += $4 } END { print n + 0 }'
+}
+
+@test "every case gives its events, also when it is imported twice" {
+  python3 "$CASES/check.py" "$BUILD/ueguard"
+}
+
+@test "events that were exported as CSV come back the same" {
+  printf '%s\n' time,node,kind,count,dimm '0,=cmd(),ce,2,"A,""1"""' "1,a.b,ue,1,-x" "2,a,boot,1," >in.csv
+  ueguard import --db first in.csv
+  ueguard events --db first --csv >first.csv
+  has "$(cat first.csv)" "\"'=cmd()\"" '"A,""1"""'
+  ueguard import --db second first.csv
+  ueguard events --db second --csv | cmp - first.csv
+}
+
+@test "the public HBM log gives its published counts" {
+  needs_data calchas/dataset.csv
+  ueguard import --db db "$DATA/calchas/dataset.csv" \
+    --column time=Time --column node=Server --column dimm=Name+Stack --column kind=EccType \
+    --column rank=SID+PcId --column bank=BankGroup+BankArray --column row=Row --column column=Col \
+    --kind CE=ce --kind UEO=ue_warning --kind UER=ue
+  ueguard events --db db --csv >events.csv
+  run awk -F, 'NR > 1 { n[$3] += $4; nodes += !seen[$2]++ } END { print n["ce"], n["ue_warning"], n["ue"], nodes }' events.csv
+  [ "$output" = '10470 9587 334 50' ]
+}
+
+@test "gzip is read from a pipe, also in several members and around a database" {
+  sqlite3 ras.db <"$CASES/rasdaemon-two-tables/input.sql"
+  gzip -c ras.db | ueguard import --db db --node n1 -
+  [ "$(errors)" = 15 ]
+  { gzip -c "$CASES/rfc5424-i10nm/input.log" && gzip -c "$CASES/syslog-iso-amd64/input.log"; } |
+    ueguard import --db db -
+  [ "$(errors)" = 50 ]
+}
+
+@test "gzip that is cut short fails after giving what it held" {
+  gzip -c "$CASES/rfc5424-i10nm/input.log" | head -c -8 >cut.gz
+  run -1 ueguard import --db db cut.gz
+  has "$output" 'cut.gz: the gzip data is cut short'
+  [ "$(errors)" = 33 ]
+}
+
+@test "a gzip bomb and an endless line are refused" {
+  head -c 10M /dev/zero | tr '\0' '\n' | gzip >part.gz
+  for _ in {1..200}; do cat part.gz; done >bomb.gz
+  run -1 ueguard import --db db --format syslog bomb.gz
+  has "$output" 'expands more than 500 times'
+  run -1 ueguard import --db db --format syslog /dev/zero
+  has "$output" 'a line runs on for over 64 MiB'
+}
+
+@test "a database that is cut short is named" {
+  sqlite3 ras.db <"$CASES/rasdaemon-two-tables/input.sql"
+  truncate -s 6000 ras.db
+  run -1 ueguard import --db db --node n1 ras.db
+  has "$output" 'ras.db: the database is damaged or cut short'
+}
