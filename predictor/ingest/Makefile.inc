@@ -33,6 +33,7 @@ libpredictor_a_SOURCES += \
 
 ueguard_SOURCES += tools/ueguard/collect.cpp
 dist_man_MANS += man/ueguard-collect.1
+dist_doc_DATA += docs/logs.md
 dist_examples_DATA += \
 	etc/logrotate.conf etc/rsyslog-controller.conf etc/rsyslog-node.conf etc/ueguard-collect.sh
 EXTRA_DIST += tests/cases tests/fuzz/fuzzer.cpp tests/fuzz/run
