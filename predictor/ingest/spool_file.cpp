@@ -73,6 +73,9 @@ SpoolFile::SpoolFile(const std::string& folder, const std::string& node)
     remember_lines(older);
     remember_lines(path_);
   }
+  // Whoever cut the file must not spoil the next line too.
+  if (char last = '\n'; ::pread(file_.get(), &last, 1, size() - 1) == 1 && last != '\n')
+    append("\n");
   if (size() < kFullSize) return;
   // The last commit's offset must not be taken for one in the new file.
   commit("");
@@ -81,7 +84,7 @@ SpoolFile::SpoolFile(const std::string& folder, const std::string& node)
 }
 
 void SpoolFile::open_file() {
-  file_ = open_in_spool(path_, O_WRONLY | O_APPEND | O_NONBLOCK, 0644);
+  file_ = open_in_spool(path_, O_RDWR | O_APPEND, 0644);
   if (size() == 0) ::fchmod(file_.get(), 0644);
 }
 
@@ -114,7 +117,6 @@ void SpoolFile::remember_lines(const std::string& path) {
   std::ifstream stream(path);
   for (std::string line; std::getline(stream, line);) {
     if (contains(line, "\trecord\t")) ++present_[line];
-    if (stream.eof() && path == path_) append("\n");
   }
 }
 

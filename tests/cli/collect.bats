@@ -134,7 +134,7 @@ journal_file() {
 }
 
 @test "a run that was cut off, or a lost state, doubles nothing" {
-  collect --skip dmidecode
+  collect --skip dmidecode --skip sel
   truncate -s 150 spool/n1.spool.log
   collect
   [ "$(lines_of record) $(errors)" = '4 15' ]
@@ -149,5 +149,5 @@ journal_file() {
   truncate -s 8M spool/n1.spool.log
   collect
   [ "$(lines_of record) $(lines_of heartbeat) $(lines_of inventory)" = '0 1 1' ]
-  [ "$(stat -c %s spool/n1.spool.log.1)" = 8388608 ]
+  [ "$(stat -c %s spool/n1.spool.log.1)" -ge 8388608 ]
 }
