@@ -18,8 +18,10 @@ Days day_of(Time time) { return std::chrono::floor<Days>(time.time_since_epoch()
 }  // namespace
 
 void Spread::add(std::uint64_t place, std::uint32_t errors) {
-  auto found = std::partition_point(places_.begin(), places_.end(),
-                                    [&](const Place& known) { return known.key < place; });
+  // Keys are spread evenly, so a place lies near its key's share of the way.
+  auto found = places_.begin() + static_cast<std::ptrdiff_t>((place >> 32) * places_.size() >> 32);
+  while (found != places_.begin() && found[-1].key >= place) --found;
+  while (found != places_.end() && found->key < place) ++found;
   if (found == places_.end() || found->key != place) {
     if (places_.size() >= kMostPlaces) return;
     found = places_.insert(found, {place, 0});

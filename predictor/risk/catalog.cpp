@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "predictor/domain/text.hpp"
+#include "predictor/domain/trust.hpp"
 #include "predictor/features/archive.hpp"
 
 namespace ueguard {
@@ -101,6 +102,7 @@ NamedModel load_model(const Store& store, const Settings& settings, const std::s
   }
   const std::string& given = settings.model.starter;
   const std::string path = given.empty() ? default_starter_path() : given;
+  require_trusted(path, settings.store.database);
   return parse_model(name, path, read_model_file(path));
 }
 
@@ -119,7 +121,7 @@ NamedModel load_serving_model(const Store& store, const Settings& settings) {
     found = load_model(store, settings, std::string(kStarterName));
   } catch (const Error& error) {
     problems.push_back(
-        fmt::format("the starter model {}; risk rests on base rates alone", error.what()));
+        fmt::format("the starter model cannot serve: {}; risk rests on base rates alone", error.what()));
   }
   found.problems = problems;
   return found;

@@ -9,13 +9,17 @@ namespace {
 // history, they would add decades without a UE.
 constexpr Time kClocksAreSet = from_epoch(978'307'200);  // 2001
 
-Time first_event_from(const Store& store, Time from, Time to) {
-  Time first = to;
-  for (; from < first; from += Days(365)) {
-    store.scan({from, from + Days(365)},
-               [&](const Event& event) { first = std::min(first, event.time); });
+Time first_event_within(const Store& store, TimeRange range) {
+  // An exception is the one way to end a scan early.
+  struct Found {
+    Time time;
+  };
+  try {
+    store.scan(range, [](const Event& event) { throw Found{event.time}; });
+  } catch (const Found& first) {
+    return first.time;
   }
-  return first;
+  return range.to;
 }
 
 }  // namespace
@@ -25,7 +29,7 @@ std::optional<TimeRange> watched_span(const Store& store, Time until) {
   if (!span) return std::nullopt;
   span->to = std::min(span->to, until);
   if (span->from < kClocksAreSet && span->to > kClocksAreSet) {
-    span->from = first_event_from(store, kClocksAreSet, span->to);
+    span->from = first_event_within(store, {kClocksAreSet, span->to});
   }
   if (span->from >= span->to) return std::nullopt;
   return span;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "predictor/domain/text.hpp"
@@ -25,8 +26,8 @@ constexpr Seconds kClockSkew = 5min;
 constexpr Seconds kClockStep = 1h;
 // A change older than this is history, whose node-hours and UEs are counted afresh.
 constexpr Days kLongAgo(7);
-// While an import keeps adding history, the time between two such counts.
-constexpr Seconds kBetweenRebuilds = 1min;
+// They are counted again only once a long import has paused for this long.
+constexpr Seconds kQuietAfterImport = 1min;
 
 // Scores DIMMs as they come due. Over a day back, where the score only serves calibration, a DIMM
 // keeps its last one for a day or until its errors have grown by a quarter.
@@ -162,29 +163,33 @@ class LiveRisk::State {
 
   void update(Time now) {
     if (!sound_ || now < position_.clock - kClockStep) return rebuild(now);
-    Changes changes = store.changes_since(follower->revision());
-    if (rewrites_history(changes)) position_.owes_rebuild = 1;
-    if (position_.owes_rebuild != 0 && now >= next_rebuild_) {
-      next_rebuild_ = now + kBetweenRebuilds;
-      changes = {};
-      return rebuild(now);
+    const Changes changes = store.changes_since(follower->revision());
+    const bool imported = rewrites_history(changes);
+    const bool may_rebuild = now >= next_rebuild_;
+    if (imported) {
+      position_.owes_rebuild = 1;
+      next_rebuild_ = now + kQuietAfterImport;
     }
+    if (position_.owes_rebuild != 0 && may_rebuild) return rebuild(now);
     take_in(now, [&](Time horizon, const Follower::Listener& listener) {
       follower->follow(store, changes, horizon, listener);
     });
   }
 
-  // A few nodes are rewritten from long ago whenever the store folds their detail. That changes too
-  // little to be worth reading the whole history.
+  // A few nodes change long ago whenever the store folds their detail, or their clocks are wrong.
+  // That is not worth reading the whole history.
   bool rewrites_history(const Changes& changes) const {
     const Time long_ago = std::max(position_.start, position_.clock - kLongAgo);
-    if (!changes.added.empty() && changes.added.front().time < long_ago) return true;
-    const std::size_t nodes =
-        std::count_if(changes.rewritten_from.begin(), changes.rewritten_from.end(),
-                      [&](Time from) { return from < long_ago; });
-    if (nodes == 0) return false;
+    std::unordered_set<NodeId> nodes;
+    for (const Event& event : changes.added) {
+      if (event.time < long_ago) nodes.insert(event.node);
+    }
+    for (std::size_t i = 0; i < changes.rewritten.size(); ++i) {
+      if (changes.rewritten_from[i] < long_ago) nodes.insert(changes.rewritten[i]);
+    }
+    if (nodes.empty()) return false;
     const std::optional<TimeRange> span = watched_span(store, position_.clock);
-    return nodes * 10 > follower->inventory().fleet().nodes.size() ||
+    return nodes.size() * 10 > follower->inventory().fleet().nodes.size() ||
            (span && span->from < position_.start);
   }
 

@@ -57,7 +57,7 @@ class Models : public Command {
       const NamedModel starter = load_model(store, settings, std::string(kStarterName));
       if (starter.model) add(starter.name, {}, starter.model->provenance);
     } catch (const Error& error) {
-      complain(fmt::format("the starter model {}", error.what()));
+      complain(fmt::format("the starter model cannot serve: {}", error.what()));
     }
     for (const Catalog::Entry& entry : catalog.entries()) {
       add(entry.name, entry.trained, entry.provenance);
