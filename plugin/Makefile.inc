@@ -28,8 +28,9 @@ ueguard_la_SOURCES = $(plugin_headers) %D%/spank/spank.cpp \
 	predictor/domain/time.cpp predictor/domain/token.cpp
 ueguard_la_CXXFLAGS = $(AM_CXXFLAGS) -ffunction-sections -fdata-sections \
 	-DFMT_HEADER_ONLY -DFMT_STATIC_THOUSANDS_SEPARATOR="','"
+ueguard_la_LDFLAGS = $(plugin_ldflags)
 ueguard_la_LINK = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(CC) $(CXXFLAGS) \
-	$(plugin_ldflags) $(LDFLAGS) -Wl,-Bstatic,-lstdc++,-Bdynamic,-lm -Wc,-static-libgcc -o $@
+	$(ueguard_la_LDFLAGS) $(LDFLAGS) -Wl,-Bstatic,-lstdc++,-Bdynamic,-lm -Wc,-static-libgcc -o $@
 
 # Slurm has no use for libtool's files, and libtool cannot uninstall without them.
 install-data-hook:
