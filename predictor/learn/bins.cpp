@@ -1,38 +1,17 @@
 #include "predictor/learn/bins.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 
 #include "predictor/learn/parallel.hpp"
+#include "predictor/learn/row_sets.hpp"
 
 namespace ueguard {
 namespace {
 
 // The cuts of a feature are chosen from about so many of its values.
 constexpr std::size_t kValuesSampled = 2048;
-// So many rows stay in the cache while each of their features is binned.
-constexpr std::size_t kRowsBinnedTogether = 256;
-
-// Binary searches in step and with no branch, so that the processor overlaps them.
-template <std::size_t kCount>
-void rank_together(const std::vector<float>& cuts, const float* values, std::size_t stride,
-                   std::uint32_t* ranks) {
-  float value[kCount];
-  std::size_t low[kCount] = {};
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < kCount; ++i) value[i] = values[i * stride];
-  for (std::size_t left = cuts.size(); left > 1; left -= left / 2) {
-    const std::size_t half = left / 2;
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < kCount; ++i) {
-      low[i] = value[i] < cuts[low[i] + half] ? low[i] : low[i] + half;
-    }
-  }
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < kCount; ++i) ranks[i] = low[i] + (value[i] < cuts[low[i]] ? 0 : 1);
-}
 
 // Zeros are set aside before sampling, so that a feature that is seldom set keeps its values.
 std::vector<float> distinct_values(const Dataset& data, std::size_t feature) {
@@ -68,13 +47,6 @@ std::vector<float> choose_cuts(const std::vector<float>& values) {
 
 }  // namespace
 
-void rank_values(const std::vector<float>& cuts, const float* values, std::size_t stride,
-                 std::size_t count, std::uint32_t* ranks) {
-  std::size_t i = 0;
-  for (; i + 8 <= count; i += 8) rank_together<8>(cuts, values + i * stride, stride, ranks + i);
-  for (; i < count; ++i) rank_together<1>(cuts, values + i * stride, stride, ranks + i);
-}
-
 Bins::Bins(const Dataset& data, std::size_t threads)
     : cuts_(data.width()),
       rows_(data.size()),
@@ -84,13 +56,13 @@ Bins::Bins(const Dataset& data, std::size_t threads)
   parallel_for(width, threads, [&](std::size_t feature) {
     cuts_[feature] = choose_cuts(distinct_values(data, feature));
   });
-  const std::size_t groups = (data.size() + kRowsBinnedTogether - 1) / kRowsBinnedTogether;
+  const std::size_t groups = (data.size() + RowSet::kRows - 1) / RowSet::kRows;
   parallel_for(groups, threads, [&](std::size_t group) {
-    const std::size_t first = group * kRowsBinnedTogether;
-    const std::size_t count = std::min(kRowsBinnedTogether, data.size() - first);
-    std::array<std::uint32_t, kRowsBinnedTogether> ranks;
+    const std::size_t first = group * RowSet::kRows;
+    const std::size_t count = std::min(RowSet::kRows, data.size() - first);
+    Ranks ranks;
     for (std::size_t feature = 0; feature < width; ++feature) {
-      rank_values(cuts_[feature], data.row(first) + feature, width, count, ranks.data());
+      rank_values(cuts_[feature], data.row(first) + feature, width, count, ranks);
       std::uint8_t* across = &by_row_[first * width + feature];
       std::uint8_t* down = &by_column_[feature * rows_ + first];
       for (std::size_t i = 0; i < count; ++i) across[i * width] = down[i] = ranks[i];

@@ -9,11 +9,6 @@
 
 namespace ueguard {
 
-// For each of `count` values that lie `stride` apart, the number of the ascending `cuts` that it
-// is not below. That is all of them for an unknown value. There must be a cut.
-void rank_values(const std::vector<float>& cuts, const float* values, std::size_t stride,
-                 std::size_t count, std::uint32_t* ranks);
-
 class Bins {
  public:
   static constexpr std::size_t kMost = 256;

@@ -4,8 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "predictor/learn/bins.hpp"
-
 namespace ueguard {
 namespace {
 
@@ -74,12 +72,12 @@ BlockScorer::Program BlockScorer::compile(const Tree& tree) {
 
 // A row goes in the set of the first threshold that it is below, and from there in all later ones.
 void BlockScorer::run_tests(const float* rows, std::size_t count, RowSet* passed) const {
-  std::array<std::uint32_t, RowSet::kRows> ranks;
+  Ranks ranks;
   for (std::size_t feature = 0; feature < thresholds_.size(); ++feature) {
     const std::vector<float>& thresholds = thresholds_[feature];
     if (thresholds.empty()) continue;
-    rank_values(thresholds, rows + feature, thresholds_.size(), count, ranks.data());
-    sets_by_rank(ranks.data(), count, passed + first_test_[feature], thresholds.size());
+    rank_values(thresholds, rows + feature, thresholds_.size(), count, ranks);
+    sets_by_rank(ranks, count, passed + first_test_[feature], thresholds.size());
   }
 }
 

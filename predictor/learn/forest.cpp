@@ -61,7 +61,7 @@ struct Forest::Parts {
     for (const Tree& tree : grown.trees) splits += tree.splits.size();
     // A block costs the same for few rows as for many, and more as the trees grow.
     const std::size_t splits_a_tree = splits / grown.trees.size();
-    smallest_block = 16 + splits_a_tree / 32;
+    smallest_block = 32 + splits_a_tree / 16;
   }
 
   // The engine scores single rows, and never pays for this.

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kTreesTogether = 128;
 // Setting aside the trees that have reached a leaf costs more than letting them idle a little.
-constexpr int kLevelsBetweenChecks = 4;
+constexpr int kLevelsBetweenChecks = 3;
 
 }  // namespace
 

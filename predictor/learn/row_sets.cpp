@@ -14,7 +14,37 @@ namespace ueguard::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Words = hn::CappedTag<std::uint64_t, RowSet::kWords>;
 
-void sets_by_rank(const std::uint32_t* ranks, std::size_t rows, RowSet* sets, std::size_t top) {
+// A forest has at most 255 cuts of a feature, and vectors count so many faster than a search.
+void rank_values(const std::vector<float>& cuts, const float* values, std::size_t stride,
+                 std::size_t rows, Ranks& ranks) {
+  const hn::CappedTag<float, 16> floats;
+  const hn::RebindToUnsigned<decltype(floats)> counts;
+  const std::size_t lanes = Lanes(floats);
+  std::array<float, RowSet::kRows> column{};
+  for (std::size_t row = 0; row < rows; ++row) column[row] = values[row * stride];
+  for (std::size_t row = 0; row < rows; row += 4 * lanes) {
+    const auto load = [&](std::size_t i)
+                          HWY_ATTR { return LoadU(floats, &column[row + i * lanes]); };
+    const auto a = load(0), b = load(1), c = load(2), d = load(3);
+    auto rank_a = Set(counts, cuts.size()), rank_b = rank_a, rank_c = rank_a, rank_d = rank_a;
+    for (const float cut : cuts) {
+      // A true mask is -1.
+      const auto below = [&](auto value) HWY_ATTR {
+        return BitCast(counts, VecFromMask(floats, Lt(value, Set(floats, cut))));
+      };
+      rank_a = Add(rank_a, below(a));
+      rank_b = Add(rank_b, below(b));
+      rank_c = Add(rank_c, below(c));
+      rank_d = Add(rank_d, below(d));
+    }
+    StoreU(rank_a, counts, &ranks[row]);
+    StoreU(rank_b, counts, &ranks[row + lanes]);
+    StoreU(rank_c, counts, &ranks[row + 2 * lanes]);
+    StoreU(rank_d, counts, &ranks[row + 3 * lanes]);
+  }
+}
+
+void sets_by_rank(const Ranks& ranks, std::size_t rows, RowSet* sets, std::size_t top) {
   const Words words;
   std::fill(sets, sets + top, RowSet());
   // Across the words first: neighbours often share a rank, and would wait on each other.
@@ -50,16 +80,39 @@ void part_sets(const std::vector<SetSplit>& splits, const RowSet* passed, RowSet
   }
 }
 
-void add_values(const std::vector<float>& values, RowSet* sets, double* sums) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const double value = values[i];
-    for (std::size_t word = 0; value != 0 && word < RowSet::kWords; ++word) {
-      for (std::uint64_t bits = sets[i].words[word]; bits != 0; bits &= bits - 1) {
-        sums[word * 64 + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits)] += value;
-      }
+// Adds `bit` to the number of each row that is in `set`.
+void mark_rows(const RowSet& set, std::uint32_t bit, Ranks& numbers) {
+  const hn::CappedTag<std::uint32_t, 16> counts;
+  const std::size_t lanes = Lanes(counts);
+  for (std::size_t lane = 0; lane < 32; lane += lanes) {
+    const auto own_bits = Shl(Set(counts, 1), Iota(counts, lane));
+    for (std::size_t row = 0; row < RowSet::kRows; row += 32) {
+      const auto in_set = TestBit(Set(counts, set.words[row / 64] >> row % 64), own_bits);
+      std::uint32_t* at = &numbers[row + lane];
+      StoreU(Or(LoadU(counts, at), IfThenElseZero(in_set, Set(counts, bit))), counts, at);
     }
-    sets[i] = RowSet();
   }
+}
+
+// The number of each row's set is found a binary digit at a time, which takes no branch on rows.
+void add_values(const std::vector<float>& values, RowSet* sets, double* sums) {
+  const Words words;
+  Ranks numbers{};
+  for (std::size_t bit = 1; bit < values.size(); bit *= 2) {
+    RowSet with_bit;
+    for (std::size_t word = 0; word < RowSet::kWords; word += Lanes(words)) {
+      auto rows = Zero(words);
+      for (std::size_t i = bit; i < values.size(); i = (i + 1) | bit) {
+        rows = Or(rows, Load(words, sets[i].words + word));
+      }
+      Store(rows, words, with_bit.words + word);
+    }
+    mark_rows(with_bit, bit, numbers);
+  }
+  std::fill_n(sets, values.size(), RowSet());
+  const float* value = values.data();
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < RowSet::kRows; ++row) sums[row] += value[numbers[row]];
 }
 
 }  // namespace ueguard::HWY_NAMESPACE
@@ -68,11 +121,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ueguard {
 
+HWY_EXPORT(rank_values);
 HWY_EXPORT(sets_by_rank);
 HWY_EXPORT(part_sets);
 HWY_EXPORT(add_values);
 
-void sets_by_rank(const std::uint32_t* ranks, std::size_t rows, RowSet* sets, std::size_t top) {
+void rank_values(const std::vector<float>& cuts, const float* values, std::size_t stride,
+                 std::size_t rows, Ranks& ranks) {
+  HWY_DYNAMIC_DISPATCH(rank_values)(cuts, values, stride, rows, ranks);
+}
+
+void sets_by_rank(const Ranks& ranks, std::size_t rows, RowSet* sets, std::size_t top) {
   HWY_DYNAMIC_DISPATCH(sets_by_rank)(ranks, rows, sets, top);
 }
 

@@ -2,6 +2,7 @@
 // that the processor turns out to have.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -23,14 +24,22 @@ struct SetSplit {
   std::uint32_t test, from, left, right;
 };
 
+// A number for each row of a block.
+using Ranks = std::array<std::uint32_t, RowSet::kRows>;
+
+// For a block's values, which lie `stride` apart, how many of the `cuts` each is not below. That is
+// all of them for an unknown value.
+void rank_values(const std::vector<float>& cuts, const float* values, std::size_t stride,
+                 std::size_t rows, Ranks& ranks);
+
 // Makes set i the rows whose rank is at most i, for each i below `top`, which is the highest rank.
 // It uses set `top` as well.
-void sets_by_rank(const std::uint32_t* ranks, std::size_t rows, RowSet* sets, std::size_t top);
+void sets_by_rank(const Ranks& ranks, std::size_t rows, RowSet* sets, std::size_t top);
 
 // `passed` holds, by test, the rows that pass it.
 void part_sets(const std::vector<SetSplit>& splits, const RowSet* passed, RowSet* sets);
 
-// Adds value i to the sum of each row in set i, and empties the set.
+// Adds value i to the sum of each row in set i, and empties the set. No row is in two of them.
 void add_values(const std::vector<float>& values, RowSet* sets, double* sums);
 
 }  // namespace ueguard
