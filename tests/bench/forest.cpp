@@ -1,13 +1,14 @@
 // ueguard's side of forest_bench.py. A file of rows holds floats: each row's features, then its
 // label.
 //   rows SEED COUNT OUT                    feature rows of a simulated fleet, half of them positive
-//   train ROWS COUNT DEPTH THREADS MODEL   prints the seconds taken
+//   train ROWS COUNT DEPTH THREADS MODEL [SMALLEST_SPLIT]   prints the seconds taken
 //   nodes MODEL                            prints each node: tree feature threshold left right
 //   value score MODEL ROWS batch|row|dlib OUT    prints the seconds a row, and writes the scores
 #include <dlib/random_forest.h>
 #include <fmt/core.h>
 
 #include <chrono>
+#include <ctime>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -90,16 +91,19 @@ void make_rows(std::uint64_t seed, std::size_t count, const std::string& path) {
   write_file(path, rows);
 }
 
+// Work on one thread is timed in CPU seconds, which a busy machine disturbs less.
 template <class Work>
-double seconds_for(const Work& work) {
+double seconds_for(const Work& work, std::size_t threads = 1) {
+  const std::clock_t ticks = std::clock();
   const auto start = std::chrono::steady_clock::now();
   work();
+  if (threads == 1) return static_cast<double>(std::clock() - ticks) / CLOCKS_PER_SEC;
   return Duration(std::chrono::steady_clock::now() - start).count();
 }
 
 void time_training(const Dataset& data, const ForestOptions& options, const std::string& path) {
   std::optional<Forest> forest;
-  fmt::print("{}\n", seconds_for([&] { forest = Forest::train(data, options); }));
+  fmt::print("{}\n", seconds_for([&] { forest = Forest::train(data, options); }, options.threads));
   if (forest) write_file(path, forest->save());
 }
 
@@ -144,8 +148,8 @@ void run_forest_bench(const std::vector<std::string>& words) {
   if (words.at(0) == "rows") {
     make_rows(number(1), number(2), words.at(3));
   } else if (words[0] == "train") {
-    time_training(read_rows(words.at(1), number(2)), {100, number(3), 2, 1, number(4)},
-                  words.at(5));
+    time_training(read_rows(words.at(1), number(2)),
+                  {100, number(3), words.size() > 6 ? number(6) : 2, 1, number(4)}, words.at(5));
   } else if (words[0] == "nodes") {
     print_nodes(read_file(words.at(1)));
   } else {

@@ -2,7 +2,7 @@
 
 The rows are half positive, as ueguard's training sets are. AUC is measured, and scoring timed, on
 rows of other fleets. Every scoring peer gets ueguard's own forest, on one thread, and must give
-ueguard's scores.
+ueguard's scores. Work on one thread is timed in CPU seconds.
 """
 
 import json
@@ -19,6 +19,7 @@ MODULES = {"scikit-learn": "sklearn", "LightGBM": "lightgbm", "onnxruntime": "on
 AUC_MARGIN = 0.005
 # On these rows, trees this shallow come within the margin, and are where LightGBM is at its best.
 SHALLOW = 4
+MOST_ROWS_FOR_C = 10_000
 
 
 class ForestBench:
@@ -80,21 +81,26 @@ class ForestBench:
     def compare_unlike_training(self, count: int) -> None:
         work = f"train 100 trees on {count:,} rows, any depth, 1 thread"
         if self.ask("version", "lightgbm"):
-            self.bench.compare(work, partial(self.train, count), {
-                f"LightGBM held to depth {SHALLOW}":
-                    lambda: float(self.ask("train", "LightGBM", count, SHALLOW, 1)[0])}, None, rounds=3)
+            peer = {f"LightGBM held to depth {SHALLOW}":
+                    lambda: float(self.ask("train", "LightGBM", count, SHALLOW, 1)[0])}
+            self.bench.compare(work, partial(self.train, count), peer, None, rounds=3)
 
-    def compare_scoring(self, count: int) -> None:
-        self.train(count, threads=0)
+    def compare_scoring(self, count: int, smallest_split: int = 2) -> None:
+        self.ours("train", self.rows, count, 0, 0, self.model, smallest_split)
         self.score("batch")
         measure(self.bench.build / "bench-forest", "nodes", self.model, stdout=self.nodes)
-        work = f"score a batch, forest of {count:,} rows"
-        peers = self.present(work, ["generated C", "onnxruntime", "XGBoost", "scikit-learn"], 2.5)
+        forest = f"forest of {count:,} rows, smallest split {smallest_split}"
+        work = f"score a batch, {forest}"
+        peers = self.present(work, ["onnxruntime", "XGBoost", "scikit-learn"], 2.5)
+        if count <= MOST_ROWS_FOR_C:
+            peers.append("generated C")
+        else:
+            self.bench.note("no generated C: this forest takes many minutes to compile")
         for peer in peers:
             self.ask("load", peer, str(self.nodes), str(self.scores))
         self.bench.compare(work, partial(self.score, "batch"),
                            {peer: partial(self.ask, "score", peer) for peer in peers}, 2.5)
-        self.bench.compare(f"score one row, forest of {count:,} rows", partial(self.score, "row"),
+        self.bench.compare(f"score one row, {forest}", partial(self.score, "row"),
                            {"Dlib": partial(self.score, "dlib")}, 2)
 
 
@@ -110,5 +116,7 @@ def run(bench: Bench) -> None:
             forest.compare_training(count, SHALLOW, 1)
             forest.compare_unlike_training(count)
         forest.compare_training(sizes[1], 0, len(os.sched_getaffinity(0)))
-        for count in (sizes[0], sizes[-1]):
+        # The smallest trees that tuning can choose.
+        forest.compare_scoring(sizes[0], 100)
+        for count in sizes:
             forest.compare_scoring(count)

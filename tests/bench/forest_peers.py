@@ -157,8 +157,9 @@ def train_lightgbm(rows: Array, labels: Array, depth: int, threads: int) -> Mode
         "min_data_in_bin": 1, "max_depth": depth,
         "num_leaves": 2**depth if depth else len(rows) // 8,
         "force_col_wise": True, "num_threads": threads, "seed": 1, "verbose": -1}
-    booster = lightgbm.train(settings, lightgbm.Dataset(rows, labels), 100, keep_training_booster=True)
-    return lambda unseen: booster.predict(unseen)
+    data = lightgbm.Dataset(rows, labels)
+    booster = lightgbm.train(settings, data, 100, keep_training_booster=True)
+    return lambda unseen: booster.predict(unseen, num_threads=1)
 
 
 TRAINERS = {"scikit-learn": train_scikit_learn, "LightGBM": train_lightgbm}
@@ -187,9 +188,10 @@ class Peers:
         return self.auc(np.fromfile(path))
 
     def train(self, peer: str, count: int, depth: int, threads: int) -> tuple[float, float]:
-        start = time.perf_counter()
+        clock = time.process_time if threads == 1 else time.perf_counter
+        start = clock()
         predict = TRAINERS[peer](self.rows[:count], self.labels[:count], depth, threads)
-        return time.perf_counter() - start, self.auc(predict(self.unseen))
+        return clock() - start, self.auc(predict(self.unseen))
 
     def load(self, peer: str, nodes_path: str, scores_path: str) -> None:
         """Gives the peer ueguard's forest, and checks that it gets ueguard's scores."""
@@ -201,9 +203,9 @@ class Peers:
 
     def score(self, peer: str) -> float:
         self.predictors[peer]()
-        start = time.perf_counter()
+        start = time.process_time()
         self.predictors[peer]()
-        return (time.perf_counter() - start) / len(self.unseen)
+        return (time.process_time() - start) / len(self.unseen)
 
 
 def main() -> None:

@@ -61,7 +61,8 @@ class Result:
         if len(self.ratios) > 1:
             figure += f" ({min(self.ratios):.2f} to {max(self.ratios):.2f})"
         if self.target is not None:
-            figure += f", target {self.target:g}x {'met' if self.ratio >= self.target else 'MISSED'}"
+            verdict = "met" if self.ratio >= self.target else "MISSED"
+            figure += f", target {self.target:g}x {verdict}"
         return f"{name}\n    {figure}; {self.detail}"
 
 

@@ -17,7 +17,8 @@ setup() {
 @test "the store holds the events that --csv prints, and the inventory" {
   run -0 ueguard simulate "${small[@]}" --node-prefix n --db fleet.db
   has "$output" "20 simulated nodes over 60 days"
-  diff <(ueguard simulate "${small[@]}" --node-prefix n --csv | sort) <(ueguard events --db fleet.db --csv | sort)
+  cmp <(ueguard simulate "${small[@]}" --node-prefix n --csv | sort) \
+    <(ueguard events --db fleet.db --csv | sort)
   run -0 ueguard dimms --db fleet.db --csv
   has "$output" n20 CPU2_DIMM_B2 MakerC
 }
