@@ -8,8 +8,10 @@
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/ingest/timestamp.hpp"
+#include "predictor/risk/live_risk.hpp"
 #include "predictor/store/sink.hpp"
 #include "tools/ueguard/command.hpp"
+#include "tools/ueguard/history.hpp"
 #include "tools/ueguard/listing.hpp"
 #include "tools/ueguard/progress.hpp"
 
@@ -18,15 +20,11 @@ namespace {
 
 class SimulatedListing : public RecordSink {
  public:
-  explicit SimulatedListing(ListingStyle style)
-      : listing_(style,
-                 {"time", "node", "kind", "count", "dimm", "rank", "bank", "row", "column"}) {}
+  explicit SimulatedListing(ListingStyle style) : listing_(style) {}
 
   void add(const Record& record) override {
-    const auto cell = [](Coordinate place) { return place.known() ? Cell(place.value()) : Cell(); };
-    const Location& at = record.location;
-    listing_.add({record.time, record.node, name_of(record.kind), record.count, record.dimm,
-                  cell(at.rank), cell(at.bank), cell(at.row), cell(at.column)});
+    listing_.add_event(record.time, record.node, record.kind, record.count, record.dimm,
+                       record.location);
   }
   void inventory(std::string_view, std::optional<Time>,
                  const std::vector<InventoryEntry>&) override {}
@@ -36,7 +34,7 @@ class SimulatedListing : public RecordSink {
   void finish() { listing_.finish(); }
 
  private:
-  Listing listing_;
+  EventListing listing_;
 };
 
 class CountingSink : public StoreSink {
@@ -151,6 +149,8 @@ class Simulate : public Command {
       simulate(simulation_, sink, [&](double done) { progress.show(done); });
       sink.flush();
     });
+    // So that `status` need not read the history.
+    LiveRisk(store, Settings()).save();
     fmt::print(
         "{}: {} simulated nodes over {} days, with {} CEs, {} UEs, {} UE warnings and {} boots\n",
         database_, simulation_.nodes, simulation_.days, sink.count(Kind::ce), sink.count(Kind::ue),
