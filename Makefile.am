@@ -13,11 +13,12 @@ noinst_LIBRARIES = libpredictor.a
 noinst_LTLIBRARIES =
 check_PROGRAMS = unit-tests
 EXTRA_PROGRAMS =
-dist_man_MANS =
+dist_man_MANS = man/ueguard.1 man/ueguard.conf.5
 dist_doc_DATA =
 examplesdir = $(docdir)/examples
 dist_examples_DATA =
-EXTRA_DIST = tests/cli tests/cluster tests/bench
+EXTRA_DIST = tests/cli tests/cluster tests/bench tools/check tools/demo tools/lint tools/setup \
+	.clang-format .clang-tidy
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 libpredictor_a_SOURCES =
@@ -46,6 +47,8 @@ include predictor/engine/Makefile.inc
 include predictor/backtest/Makefile.inc
 include plugin/Makefile.inc
 include predictor/fault/Makefile.inc
+include etc/Makefile.inc
+include tools/packaging/Makefile.inc
 include tests/bench/Makefile.inc
 
 # An installed tree under the build folder, which the private cluster runs from.
@@ -55,6 +58,8 @@ stage: all
 	@ln -sfn '$(abs_builddir)/stage$(bindir)' stage-bin
 	@ln -sfn '$(abs_builddir)/stage$(slurmplugindir)' stage-plugins
 
+check-programs: $(check_PROGRAMS)
+
 # The flags with which tools/lint runs clang-tidy, each on a line.
 tidy-flags:
 	@printf '%s\n' $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS)
@@ -62,4 +67,4 @@ tidy-flags:
 clean-local:
 	rm -rf stage stage.log stage-bin stage-plugins
 
-.PHONY: stage tidy-flags
+.PHONY: stage check-programs tidy-flags

@@ -1,0 +1,155 @@
+#include "plugin/slurm/records.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <unordered_map>
+
+#include "predictor/domain/text.hpp"
+
+namespace ueguard::slurm {
+namespace {
+
+using IndexByName = std::unordered_map<std::string_view, std::size_t>;
+
+// Slurm takes "ueguard" and "job_submit/ueguard" alike.
+std::vector<std::string> plugin_names(const char* list) {
+  std::vector<std::string> names;
+  for (const std::string_view name : split(list != nullptr ? list : "", ',')) {
+    names.emplace_back(trim(name.substr(name.find('/') + 1)));
+  }
+  return names;
+}
+
+// By name, since the indices in one message need not fit the nodes of an earlier one.
+std::vector<std::size_t> node_indices(const char* names, const IndexByName& index) {
+  std::vector<std::size_t> indices;
+  if (names == nullptr) return indices;
+  auto* list = slurm_hostlist_create(names);
+  if (list == nullptr) return indices;
+  while (char* name = slurm_hostlist_shift(list)) {
+    if (const auto found = index.find(name); found != index.end()) indices.push_back(found->second);
+    std::free(name);
+  }
+  slurm_hostlist_destroy(list);
+  return indices;
+}
+
+// A bare array id names every task, and a heterogeneous leader's id every component.
+std::string id_of(const slurm_job_info_t& record) {
+  if (record.array_task_str != nullptr) return std::to_string(record.array_job_id);
+  if (record.array_task_id != NO_VAL) {
+    return fmt::format("{}_{}", record.array_job_id, record.array_task_id);
+  }
+  if (record.het_job_id != 0) return fmt::format("{}+{}", record.het_job_id, record.het_job_offset);
+  return std::to_string(record.job_id);
+}
+
+ClusterJob::State state_of(const slurm_job_info_t& record) {
+  using State = ClusterJob::State;
+  switch (record.job_state & JOB_STATE_BASE) {
+    case JOB_PENDING:
+      return (record.job_state & JOB_COMPLETING) != 0 ? State::leaving : State::pending;
+    case JOB_SUSPENDED:
+      return State::suspended;
+    case JOB_RUNNING:
+      if ((record.job_state & JOB_STOPPED) != 0) return State::suspended;
+      return (record.job_state & JOB_CONFIGURING) != 0 ? State::pending : State::running;
+    default:
+      return State::ended;
+  }
+}
+
+void add_overtime(ClusterJob& job, const slurm_conf_t& config, const partition_info_t* partition) {
+  const bool own = partition != nullptr && partition->over_time_limit != NO_VAL16;
+  const std::uint16_t minutes = own ? partition->over_time_limit : config.over_time_limit;
+  if (minutes == INFINITE16) job.deadline.reset();
+  if (job.deadline) *job.deadline += std::chrono::minutes(minutes);
+}
+
+}  // namespace
+
+ClusterSetup to_setup(const slurm_conf_t& config) {
+  return {text(config.version), plugin_names(config.job_submit_plugins),
+          plugin_names(config.node_features_plugins), text(config.plugstack)};
+}
+
+ClusterNode to_node(const node_info_t& record) {
+  constexpr std::uint32_t kTransitions = NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP |
+                                         NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED;
+  ClusterNode node;
+  node.name = text(record.name);
+  node.hostname = text(record.node_hostname);
+  node.address = text(record.node_addr);
+  node.comment = text(record.comment);
+  node.reason = text(record.reason);
+  node.available_features = text(record.features);
+  node.active_features = text(record.features_act);
+  node.cpus = record.cpus;
+  if (record.boot_time != 0) node.boot = from_epoch(record.boot_time);
+  node.drained = (record.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) != 0;
+  node.down = (record.node_state & NODE_STATE_BASE) == NODE_STATE_DOWN;
+  node.in_transition = (record.node_state & kTransitions) != 0;
+  return node;
+}
+
+ClusterJob to_job(const slurm_job_info_t& record) {
+  ClusterJob job;
+  job.id = id_of(record);
+  job.number = record.job_id;
+  job.leader = record.het_job_id;
+  job.name = text(record.name);
+  job.user = record.user_id;
+  job.state = state_of(record);
+  job.partition = text(record.partition);
+  job.node_count = record.num_nodes;
+  job.cpus = record.num_cpus;
+  job.exclusive = record.shared == JOB_SHARED_NONE;
+  job.waits_for_nodes =
+      job.state == ClusterJob::State::pending &&
+      (record.state_reason == WAIT_RESOURCES || record.state_reason == WAIT_PRIORITY);
+  job.batch = record.batch_flag != 0;
+  job.eligible = from_epoch(record.eligible_time);
+  job.start = from_epoch(record.start_time);
+  job.resumed = record.suspend_time != 0 ? from_epoch(record.suspend_time) : job.start;
+  job.earlier_run = Seconds(record.pre_sus_time);
+  if (record.time_limit != INFINITE) job.deadline = from_epoch(record.end_time);
+  job.admin_comment = text(record.admin_comment);
+  job.comment = text(record.comment);
+  job.constraint = text(record.features);
+  return job;
+}
+
+ClusterView to_view(const slurm_conf_t& config, const partition_info_msg_t& partitions,
+                    const node_info_msg_t& nodes, const job_info_msg_t& jobs) {
+  ClusterView view;
+  view.setup = to_setup(config);
+  IndexByName node_index(nodes.record_count);
+  view.nodes.reserve(nodes.record_count);
+  for (std::size_t i = 0; i < nodes.record_count; ++i) {
+    const node_info_t& record = nodes.node_array[i];
+    if (record.name == nullptr || (record.node_state & NODE_STATE_BASE) == NODE_STATE_FUTURE)
+      continue;
+    node_index[record.name] = view.nodes.size();
+    view.nodes.push_back(to_node(record));
+  }
+  std::unordered_map<std::string_view, const partition_info_t*> by_name;
+  for (std::size_t p = 0; p < partitions.record_count; ++p) {
+    const partition_info_t& record = partitions.partition_array[p];
+    const auto members = node_indices(record.nodes, node_index);
+    for (const std::size_t i : members) view.nodes[i].partitions.push_back(p);
+    view.partitions.push_back({record.name, members.size()});
+    by_name[record.name] = &record;
+  }
+  for (std::size_t j = 0; j < jobs.record_count; ++j) {
+    const slurm_job_info_t& record = jobs.job_array[j];
+    if (state_of(record) == ClusterJob::State::ended) continue;
+    ClusterJob& job = view.jobs.emplace_back(to_job(record));
+    job.nodes = node_indices(record.nodes, node_index);
+    const auto partition = by_name.find(job.partition);
+    add_overtime(job, config, partition == by_name.end() ? nullptr : partition->second);
+  }
+  return view;
+}
+
+}  // namespace ueguard::slurm

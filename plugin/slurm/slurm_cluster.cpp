@@ -1,0 +1,213 @@
+#include "plugin/slurm/slurm_cluster.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "plugin/slurm/records.hpp"
+#include "predictor/domain/settings.hpp"
+#include "predictor/domain/text.hpp"
+
+namespace ueguard {
+namespace {
+
+// Without a slurm.conf, libslurm waits a minute for one and then ends the process.
+void require_slurm_conf() {
+  const std::string path = slurm_conf_path();
+  if (::access(path.c_str(), R_OK) == 0) return;
+  const Error missing = system_failure(path);
+  // Where slurmd keeps it on a cluster whose nodes have no copy of their own.
+  if (std::getenv("SLURM_CONF") == nullptr && ::access("/run/slurm/conf/slurm.conf", R_OK) == 0)
+    return;
+  throw Error(missing.what() + std::string("; set SLURM_CONF to the cluster's slurm.conf"));
+}
+
+// Replaces `held` unless the controller says that nothing has changed. Returns whether it did.
+template <class Owner, class Load>
+bool reload(Owner& held, const char* what, Load load) {
+  typename Owner::pointer message = nullptr;
+  if (load(held ? held->last_update : 0, &message) == SLURM_SUCCESS) {
+    held.reset(message);
+    return true;
+  }
+  if (held && errno == SLURM_NO_CHANGE_IN_DATA) return false;
+  throw slurm::failure(fmt::format("cannot read Slurm's {}", what));
+}
+
+bool is_this_host(std::string_view name) {
+  std::array<char, 256> own{};
+  ::gethostname(own.data(), own.size() - 1);
+  const std::string_view full = own.data();
+  return name == "localhost" || name == full || name == full.substr(0, full.find('.'));
+}
+
+std::optional<std::uint32_t> first_to_answer() {
+  for (std::uint32_t i = 0; i < slurm_conf.control_cnt; ++i) {
+    if (slurm_ping(i) == SLURM_SUCCESS) return i;
+  }
+  return std::nullopt;
+}
+
+char* field_of(const std::optional<std::string>& value) {
+  return value ? const_cast<char*>(value->c_str()) : nullptr;
+}
+
+// For an array task, Slurm gives its verdict in a message of its own.
+void check_answers(int status, job_array_resp_msg_t* message, const std::string& what) {
+  const slurm::ArrayAnswers answers(message);
+  for (std::size_t i = 0; answers && i < answers->job_array_count; ++i) {
+    if (answers->error_code[i] != SLURM_SUCCESS) status = errno = answers->error_code[i];
+  }
+  if (status != SLURM_SUCCESS) throw slurm::failure(what);
+}
+
+}  // namespace
+
+struct SlurmCluster::Messages {
+  slurm::Config config;
+  slurm::Partitions partitions;
+  slurm::Nodes nodes;
+  slurm::Jobs jobs;
+  bool changed = false;
+};
+
+SlurmCluster::SlurmCluster() : messages_(std::make_unique<Messages>()) {
+  require_slurm_conf();
+  slurm_init(nullptr);
+}
+
+SlurmCluster::~SlurmCluster() = default;
+
+// A standby's engine reaches the primary just as well, so only the order of the hosts tells.
+bool SlurmCluster::in_charge() {
+  if (slurm_conf.control_cnt == 1) return true;
+  const auto first = first_to_answer();
+  return first && is_this_host(slurm_conf.control_machine[*first]);
+}
+
+void SlurmCluster::require_controller() {
+  if (!first_to_answer()) throw Error("slurmctld does not answer; see scontrol ping");
+}
+
+const ClusterView& SlurmCluster::refresh() {
+  Messages& held = *messages_;
+  held.changed |= reload(held.config, "configuration", slurm_load_ctl_conf);
+  held.changed |= reload(held.partitions, "partitions", [](time_t since, auto** message) {
+    return slurm_load_partitions(since, message, slurm::kShow);
+  });
+  held.changed |= reload(held.nodes, "nodes", [](time_t since, auto** message) {
+    return slurm_load_node(since, message, slurm::kShow);
+  });
+  held.changed |= reload(held.jobs, "jobs", [](time_t since, auto** message) {
+    return slurm_load_jobs(since, message, slurm::kShow);
+  });
+  if (held.changed) view_ = slurm::to_view(*held.config, *held.partitions, *held.nodes, *held.jobs);
+  held.changed = false;
+  return view_;
+}
+
+ClusterNode SlurmCluster::node(const std::string& name) {
+  node_info_msg_t* message = nullptr;
+  if (slurm_load_node_single(&message, const_cast<char*>(name.c_str()), slurm::kShow) != 0) {
+    throw slurm::failure("cannot read node " + name);
+  }
+  const slurm::Nodes nodes(message);
+  if (!nodes || nodes->record_count == 0) throw Error("Slurm no longer has the node " + name);
+  return slurm::to_node(nodes->node_array[0]);
+}
+
+std::optional<ClusterJob> SlurmCluster::job(const std::string& id) {
+  const auto number = parse_integer<std::uint32_t>(id.substr(0, id.find_first_of("_+")));
+  if (!number || *number == 0) return std::nullopt;
+  job_info_msg_t* message = nullptr;
+  if (slurm::load_job(&message, *number) != SLURM_SUCCESS) {
+    if (errno == ESLURM_INVALID_JOB_ID) return std::nullopt;
+    throw slurm::failure("cannot read job " + id);
+  }
+  const slurm::Jobs jobs(message);
+  for (std::size_t i = 0; jobs && i < jobs->record_count; ++i) {
+    const ClusterJob job = slurm::to_job(jobs->job_array[i]);
+    if (job.id == id || std::to_string(job.number) == id) return job;
+  }
+  return std::nullopt;
+}
+
+std::vector<ClusterStep> SlurmCluster::steps(const ClusterJob& job) {
+  job_step_info_response_msg_t* message = nullptr;
+  if (slurm::load_steps(&message, job.number) != SLURM_SUCCESS) {
+    throw slurm::failure("cannot read the steps of job " + job.id);
+  }
+  const slurm::Steps records(message);
+  std::vector<ClusterStep> steps;
+  for (std::size_t i = 0; records && i < records->job_step_count; ++i) {
+    const job_step_info_t& record = records->job_steps[i];
+    const std::uint32_t number = record.step_id.step_id;
+    // The answer for an array's own id holds every task's steps, and a heterogeneous step comes
+    // once for each of its parts.
+    const bool listed = std::any_of(steps.begin(), steps.end(),
+                                    [&](const ClusterStep& step) { return step.number == number; });
+    if (record.step_id.job_id != job.number || number > SLURM_MAX_NORMAL_STEP_ID || listed ||
+        record.state != JOB_RUNNING) {
+      continue;
+    }
+    steps.push_back({number, slurm::text(record.name), from_epoch(record.start_time)});
+  }
+  return steps;
+}
+
+void SlurmCluster::change_nodes(const std::vector<std::string>& names, const NodeChange& change) {
+  std::string list = fmt::to_string(fmt::join(names, ","));
+  update_node_msg_t request;
+  slurm_init_update_node_msg(&request);
+  request.node_names = list.data();
+  // RESUME would also bring a DOWN node back.
+  if (change.state == NodeChange::State::undrain) request.node_state = NODE_STATE_UNDRAIN;
+  if (change.state == NodeChange::State::drain) request.node_state = NODE_STATE_DRAIN;
+  request.reason = field_of(change.reason);
+  request.reason_uid = ::getuid();
+  request.comment = field_of(change.comment);
+  request.features = field_of(change.available_features);
+  request.features_act = field_of(change.active_features);
+  if (slurm_update_node(&request) != SLURM_SUCCESS) {
+    throw slurm::failure("cannot update node " + names.front() +
+                         (names.size() > 1 ? " and others" : ""));
+  }
+}
+
+void SlurmCluster::change_job(const std::string& id, const JobChange& change) {
+  job_desc_msg_t request;
+  slurm_init_job_desc_msg(&request);
+  request.admin_comment = field_of(change.admin_comment);
+  request.comment = field_of(change.comment);
+  request.features = field_of(change.constraint);
+  if (change.eligible) request.begin_time = to_epoch(*change.eligible);
+  request.job_id_str = const_cast<char*>(id.c_str());
+  job_array_resp_msg_t* answers = nullptr;
+  const int status = slurm_update_job2(&request, &answers);
+  check_answers(status, answers, "cannot update job " + id);
+}
+
+void SlurmCluster::signal_batch_shell(const ClusterJob& job, int signal) {
+  const std::string id = job.leader != 0 ? std::to_string(job.leader) : job.id;
+  if (slurm_kill_job2(id.c_str(), signal, KILL_JOB_BATCH, nullptr) != SLURM_SUCCESS) {
+    throw slurm::failure("cannot signal the batch shell of job " + job.id);
+  }
+}
+
+void SlurmCluster::signal_step(const ClusterJob& job, const ClusterStep& step, int signal) {
+  if (slurm::signal_step(job.number, step.number, signal) != SLURM_SUCCESS) {
+    throw slurm::failure(fmt::format("cannot signal step {}.{}", job.id, step.number));
+  }
+}
+
+void SlurmCluster::requeue(const ClusterJob& job) {
+  std::string id = job.leader != 0 ? std::to_string(job.leader) : job.id;
+  job_array_resp_msg_t* answers = nullptr;
+  const int status = slurm_requeue2(id.data(), 0, &answers);
+  check_answers(status, answers, "cannot requeue job " + id);
+}
+
+}  // namespace ueguard

@@ -1,0 +1,129 @@
+#include "predictor/engine/marks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "predictor/domain/lifeline.hpp"
+#include "predictor/domain/text.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr std::string_view kReasonPrefix = "ueguard: ";
+constexpr std::string_view kPredictionPrefix = "ueguard: UE risk ";
+
+// Reads format_time() and format_local_time().
+std::optional<Time> parse_mark_time(std::string_view text) {
+  const std::string stamp(text);
+  std::tm fields{};
+  const char* rest = ::strptime(stamp.c_str(), "%Y-%m-%dT%H:%M:%S", &fields);
+  if (rest == nullptr) return std::nullopt;
+  if (std::string_view(rest) == "Z") return from_epoch(::timegm(&fields));
+  // In the hour that repeats when summer time ends, take the later reading once it has come.
+  std::optional<Time> found;
+  for (const int summer : {1, 0}) {
+    std::tm local = fields;
+    local.tm_isdst = summer;
+    const Time time = from_epoch(std::mktime(&local));
+    if (format_local_time(time) == text && (!found || time <= current_time())) found = time;
+  }
+  return found;
+}
+
+std::string on_dimm(std::string_view dimm) {
+  constexpr std::size_t kLongest = 100;
+  std::string label = printable(dimm.substr(0, kLongest));
+  // A label must not pass for a token to those who read scontrol's output.
+  std::replace(label.begin(), label.end(), '{', '(');
+  std::replace(label.begin(), label.end(), '}', ')');
+  return label.empty() ? "" : " on " + label;
+}
+
+std::string without_ours(std::string_view list, char separator) {
+  std::string kept;
+  for (const std::string_view item : split(list, separator)) {
+    if (item == kOkFeature || item == kRiskFeature) continue;
+    if (!kept.empty()) kept += separator;
+    kept += item;
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::optional<LastAction> last_action(std::string_view field) {
+  const Token token = Token::find(field).value_or(Token());
+  const auto parts = split(token.get("last").value_or(""), '@');
+  const auto time = parts.size() == 2 ? parse_mark_time(parts[1]) : std::nullopt;
+  if (!time) return std::nullopt;
+  return LastAction{std::string(parts[0]), *time};
+}
+
+void set_last_action(Token& token, std::string_view action, Time time) {
+  token.erase("last");
+  token.set("last", fmt::format("{}@{}", action, format_local_time(time)));
+}
+
+std::string with_saved_mark(std::string_view comment, Time time, bool requeue) {
+  Token token;
+  // In UTC, since a job may have a zone of its own.
+  token.set("saved", format_time(time));
+  if (requeue) token.set("requeue");
+  return with_token(comment, token);
+}
+
+std::optional<Time> saved_mark(std::string_view comment) {
+  const Token token = Token::find(comment).value_or(Token());
+  return parse_mark_time(token.get("saved").value_or(""));
+}
+
+std::optional<Time> requeue_mark(std::string_view comment) {
+  const auto token = Token::find(comment);
+  return token && token->get("requeue") ? saved_mark(comment) : std::nullopt;
+}
+
+bool has_moved(const Token& token, std::string_view key, double value) {
+  const std::string_view text = token.get(key).value_or("");
+  const double shown = parse_number(text.substr(0, text.find_first_of("/n"))).value_or(-1);
+  return shown < 0 || (value != shown && (value >= 2 * shown || value <= shown / 2));
+}
+
+std::string format_percent(Probability chance) { return format_number(100 * chance.value) + "%"; }
+
+std::string prediction_reason(Probability risk, std::string_view dimm, Probability threshold) {
+  return fmt::format("{}{}/day{} exceeds {}", kPredictionPrefix, format_percent(risk),
+                     on_dimm(dimm), format_percent(threshold));
+}
+
+std::string ue_reason(std::string_view dimm, Time time) {
+  return fmt::format("{}uncorrected memory error{} at {}", kReasonPrefix, on_dimm(dimm),
+                     format_local_time(time));
+}
+
+Holder holder_of(const ClusterNode& node) {
+  if (node.drained && starts_with(node.reason, kPredictionPrefix)) return Holder::prediction;
+  if (node.drained) return starts_with(node.reason, kReasonPrefix) ? Holder::ue : Holder::admin;
+  if (!node.down) return Holder::nobody;
+  const bool by_slurm =
+      node.reason == "Not responding" || node.reason == "Node unexpectedly rebooted";
+  return by_slurm ? Holder::slurm : Holder::admin;
+}
+
+std::string own_features(std::string_view features) { return without_ours(features, ','); }
+
+bool in_list(std::string_view list, std::string_view item) {
+  const auto items = split(list, ',');
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+std::string unsteered(std::string_view constraint) { return without_ours(constraint, '&'); }
+
+bool is_steered(const ClusterJob& job) {
+  if (unsteered(job.constraint) == job.constraint) return false;
+  const auto token = Token::find(job.admin_comment);
+  return token && token->get("avoid");
+}
+
+}  // namespace ueguard

@@ -1,0 +1,99 @@
+#include "predictor/engine/metrics.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ueguard {
+namespace {
+
+class MetricsText {
+ public:
+  void family(std::string_view name, std::string_view help, std::string_view type = "gauge") {
+    name_ = fmt::format("ueguard_{}", name);
+    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help, type);
+  }
+  void sample(double value, const std::string& labels = "") {
+    text_ += fmt::format("{}{} {}\n", name_, labels.empty() ? "" : "{" + labels + "}", value);
+  }
+  void gauge(std::string_view name, std::string_view help, double value) {
+    family(name, help);
+    sample(value);
+  }
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string name_;
+  std::string text_;
+};
+
+// One byte that is not UTF-8 would make node_exporter drop the whole file, so only ASCII is kept.
+std::string metric_label(std::string_view name, std::string_view value) {
+  std::string text = fmt::format("{}=\"", name);
+  for (const char c : value) {
+    if (c == '"' || c == '\\') text += '\\';
+    text += c >= ' ' && c < '\x7f' ? c : '?';
+  }
+  return text + '"';
+}
+
+void add_node_metrics(MetricsText& metrics, const Review& review) {
+  const auto count = [&](bool (*is)(const NodeOutlook&)) {
+    return std::count_if(review.nodes.begin(), review.nodes.end(), is);
+  };
+  metrics.gauge("nodes", "Nodes in the cluster.", review.nodes.size());
+  metrics.gauge("nodes_at_risk", "Nodes at three times the fleet's UE rate or more.",
+                count([](const NodeOutlook& node) { return node.at_risk; }));
+  metrics.gauge("nodes_drained", "Nodes that ueguard holds drained.",
+                count([](const NodeOutlook& node) { return is_ours(node.holder); }));
+  metrics.gauge("nodes_awaiting_drain", "Nodes in service that call for a drain.",
+                count([](const NodeOutlook& node) {
+                  return node.calls_for_drain() && node.holder == Holder::nobody;
+                }));
+  metrics.gauge("nodes_without_feed", "Nodes whose error feed is missing or stale.",
+                count([](const NodeOutlook& node) { return node.feed != FeedState::alive; }));
+  metrics.family("node_ue_risk_ratio", "Chance of a UE within a day, for the nodes at risk.");
+  for (std::size_t i = 0; i < review.nodes.size(); ++i) {
+    if (!review.nodes[i].at_risk) continue;
+    metrics.sample(review.nodes[i].drain.risk.value,
+                   metric_label("node", review.view.nodes[i].name) + "," +
+                       metric_label("dimm", review.nodes[i].dimm));
+  }
+}
+
+void add_job_metrics(MetricsText& metrics, const Review& review) {
+  NodeHours exposure;
+  std::size_t opted_in = 0;
+  for (const JobOutlook& job : review.jobs) {
+    exposure += job.verdict.exposure;
+    if (job.terms.checkpoint) ++opted_in;
+  }
+  metrics.gauge("jobs_opted_in", "Running jobs that gave --ue-checkpoint.", opted_in);
+  metrics.gauge("exposure_node_seconds", "Unsaved work of all running jobs.",
+                exposure.value * 3600);
+}
+
+}  // namespace
+
+std::string format_metrics(const Review& review) {
+  MetricsText metrics;
+  metrics.gauge("last_review_timestamp_seconds", "When the engine last looked at the cluster.",
+                to_epoch(review.now));
+  metrics.gauge("problems", "Problems that the engine reports; see ueguard doctor.",
+                review.log.problems().size());
+  metrics.gauge("paused", "1 after ueguard pause.", review.switches.paused ? 1 : 0);
+  metrics.gauge("breaker_tripped", "1 while the breaker stops all drains.",
+                review.switches.breaker ? 1 : 0);
+  metrics.family("model_info", "The model in use.");
+  metrics.sample(1, metric_label("model", review.risk.model_name()));
+  add_node_metrics(metrics, review);
+  add_job_metrics(metrics, review);
+  // An alert on an increase needs the zero before it.
+  auto totals = review.ledger.totals;
+  for (const char* action : {"checkpoint", "drain", "would-drain"}) totals.emplace(action, 0);
+  metrics.family("decisions_total", "Decisions, by action.", "counter");
+  for (const auto& [action, total] : totals) metrics.sample(total, metric_label("action", action));
+  return metrics.text();
+}
+
+}  // namespace ueguard

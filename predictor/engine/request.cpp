@@ -1,0 +1,32 @@
+#include "predictor/engine/request.hpp"
+
+#include "predictor/domain/error.hpp"
+
+namespace ueguard {
+
+std::vector<ClusterStep> steps_to_signal(Cluster& cluster, const ClusterJob& job,
+                                         const Terms& terms, Time started_before) {
+  std::vector<ClusterStep> chosen;
+  if (!terms.checkpoint || terms.checkpoint->batch_shell) return chosen;
+  for (const ClusterStep& step : cluster.steps(job)) {
+    const bool named = terms.step.empty() || step.name == terms.step;
+    if (named && step.start < started_before) chosen.push_back(step);
+  }
+  return chosen;
+}
+
+void send_request(Cluster& cluster, const ClusterJob& job, CheckpointSignal signal,
+                  const std::vector<ClusterStep>& steps) {
+  if (signal.batch_shell) return cluster.signal_batch_shell(job, signal.number);
+  std::size_t failures = 0;
+  for (const ClusterStep& step : steps) {
+    try {
+      cluster.signal_step(job, step, signal.number);
+    } catch (const Error&) {
+      // A step may have ended just now, which must not cost the others their signal.
+      if (++failures == steps.size()) throw;
+    }
+  }
+}
+
+}  // namespace ueguard

@@ -1,0 +1,116 @@
+// The engine's half of steering: the features on the nodes, and seeing that no job waits for them.
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "predictor/domain/text.hpp"
+#include "predictor/engine/review.hpp"
+
+namespace ueguard {
+namespace {
+
+std::string with_features(std::string_view features, const std::string& ours) {
+  const std::string own = own_features(features);
+  return own.empty() ? ours : own + "," + ours;
+}
+
+// Slurm does not say how a job's CPUs lie on its nodes, so they are taken to lie evenly.
+std::vector<double> free_cpus(const ClusterView& view) {
+  std::vector<double> free;
+  free.reserve(view.nodes.size());
+  for (const ClusterNode& node : view.nodes)
+    free.push_back(node.drained || node.down ? 0 : node.cpus);
+  for (const ClusterJob& job : view.jobs) {
+    for (const std::size_t i : job.nodes)
+      free[i] -= static_cast<double>(job.cpus) / job.nodes.size();
+  }
+  return free;
+}
+
+bool may_use(const ClusterView& view, const ClusterJob& job, std::size_t node) {
+  const auto& partitions = view.nodes[node].partitions;
+  return std::any_of(partitions.begin(), partitions.end(), [&](std::size_t p) {
+    return in_list(job.partition, view.partitions[p].name);
+  });
+}
+
+// If the job could start only with some of the `shunned` nodes, it takes their CPUs out of `free`.
+bool claims_shunned_nodes(const ClusterView& view, const ClusterJob& job,
+                          const std::vector<std::size_t>& shunned, std::vector<double>& free) {
+  const double need = static_cast<double>(job.cpus) / std::max(job.node_count, 1U);
+  const auto fits = [&](std::size_t i) { return free[i] >= need && may_use(view, job, i); };
+  const std::size_t among_shunned = std::count_if(shunned.begin(), shunned.end(), fits);
+  if (among_shunned == 0) return false;
+  std::size_t in_all = 0;
+  for (std::size_t i = 0; i < free.size(); ++i) in_all += fits(i) ? 1 : 0;
+  if (in_all < job.node_count || in_all - among_shunned >= job.node_count) return false;
+  std::size_t wanted = job.node_count - (in_all - among_shunned);
+  for (const std::size_t i : shunned) {
+    if (wanted == 0 || !fits(i)) continue;
+    free[i] -= need;
+    --wanted;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool publish_features(Review& review) {
+  const auto& plugins = review.view.setup.node_features_plugins;
+  if (!review.may_write || review.settings.steer.mode == Mode::off || !uses_ueguard(plugins)) {
+    return false;
+  }
+  const std::string ok(kOkFeature);
+  const std::string risk(kRiskFeature);
+  const std::string both = ok + "," + risk;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> updates;
+  for (std::size_t i = 0; i < review.nodes.size(); ++i) {
+    const ClusterNode& node = review.view.nodes[i];
+    const bool risky = review.nodes[i].at_risk;
+    if (in_list(node.available_features, ok) && in_list(node.available_features, risk) &&
+        in_list(node.active_features, ok) != risky &&
+        in_list(node.active_features, risk) == risky) {
+      continue;
+    }
+    updates[{with_features(node.available_features, both),
+             with_features(node.active_features, risky ? risk : ok)}]
+        .push_back(node.name);
+  }
+  const std::size_t failures = review.failures.size();
+  for (const auto& update : updates) {
+    NodeChange change;
+    std::tie(change.available_features, change.active_features) = update.first;
+    review.attempt([&] { review.cluster.change_nodes(update.second, change); });
+  }
+  // Beside another node_features plugin the features are hard, and would make jobs wait.
+  return plugins.size() == 1 && review.failures.size() == failures;
+}
+
+// Slurm lets a steered job fall back on a node at risk only when that node is wholly idle.
+void unsteer_waiting_jobs(Review& review) {
+  if (!review.may_write) return;
+  std::vector<double> free = free_cpus(review.view);
+  std::vector<std::size_t> shunned;
+  for (std::size_t i = 0; i < free.size(); ++i) {
+    if (review.nodes[i].at_risk && free[i] >= 1 && free[i] < review.view.nodes[i].cpus)
+      shunned.push_back(i);
+  }
+  if (shunned.empty()) return;
+  review.watchful = true;
+  for (const ClusterJob& job : review.view.jobs) {
+    if (!job.waits_for_nodes || job.exclusive || !is_steered(job)) continue;
+    if (!claims_shunned_nodes(review.view, job, shunned, free)) continue;
+    review.attempt([&] {
+      Decision decision;
+      decision.action = "unsteer";
+      decision.job = job.id;
+      decision.reason = "it would wait, while a node at risk that is partly in use has room for it";
+      review.record(decision);
+      JobChange change;
+      change.constraint = unsteered(job.constraint);
+      review.cluster.change_job(job.id, change);
+    });
+  }
+}
+
+}  // namespace ueguard

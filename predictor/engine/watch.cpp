@@ -1,0 +1,205 @@
+#include "predictor/engine/watch.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "predictor/domain/text.hpp"
+#include "predictor/engine/metrics.hpp"
+#include "predictor/engine/small_file.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr auto kReadBudget = 50ms;
+constexpr auto kShortestPeriod = 250ms;
+constexpr auto kUnfinishedPeriod = 5s;
+constexpr auto kSavePeriod = 10min;
+constexpr auto kLongestBacklog = 1min;
+// After a review, the controller is left alone for this many times as long as it took to answer.
+constexpr int kRestFactor = 4;
+constexpr int kWatchfulFactor = 500;
+// A hazard that rises by less can wait for the next periodic review.
+constexpr double kUrgentRise = 1.2;
+constexpr auto kTrainingLimit = 12h;
+constexpr std::string_view kTrainedBlob = "engine/trained";
+
+ino_t inode_of(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+Watch::Clock::time_point in(Duration duration) {
+  return Watch::Clock::now() + std::chrono::duration_cast<Watch::Clock::duration>(duration);
+}
+
+// Runs one part of a turn. If it fails, the others go on, and the log says so once.
+void guarded(EngineLog& log, const std::string& topic,
+             const std::function<std::vector<std::string>()>& work) {
+  try {
+    log.set_problems(topic, work());
+  } catch (const CorruptStore&) {
+    throw;
+  } catch (const Error& error) {
+    log.set_problems(topic, {error.what()});
+  }
+}
+
+}  // namespace
+
+Watch::Watch(const EngineOptions& options, Settings settings, Cluster& cluster, EngineLog& log,
+             Children& children)
+    : options_(options),
+      settings_(std::move(settings)),
+      cluster_(cluster),
+      log_(log),
+      children_(children),
+      store_(settings_.store.database, Store::Access::create),
+      store_inode_(inode_of(settings_.store.database)),
+      sources_(store_, settings_),
+      risk_(store_, settings_),
+      ledger_(load_ledger(store_)),
+      switches_(read_switches(settings_.store.database)),
+      next_save_(Clock::now()),
+      backlog_deadline_(in(kLongestBacklog)) {}
+
+Duration Watch::turn() {
+  const Time now = current_time();
+  bool more = false;
+  guarded(log_, "sources", [&] {
+    more = sources_.read(now, kReadBudget);
+    return sources_.problems();
+  });
+  bool urgent = take_in_errors(now);
+  const Switches switches = read_switches(settings_.store.database);
+  urgent |= switches.paused != switches_.paused || switches.breaker != switches_.breaker;
+  switches_ = switches;
+  if (urgent) next_review_ = std::min(next_review_, earliest_review_);
+  // Half a history could lift a drain, or bring back a fault that its later lines end.
+  caught_up_ |= !more || Clock::now() > backlog_deadline_;
+  if (caught_up_ && Clock::now() >= next_review_) review(current_time());
+  if (more) return 0s;
+  if (unsaved_ && Clock::now() >= next_save_) save();
+  return std::max<Duration>(next_review_ - Clock::now(), 0s);
+}
+
+// Returns whether the new errors cannot wait for the periodic review.
+bool Watch::take_in_errors(Time now) {
+  bool urgent = false;
+  for (const NodeId host : risk_.catch_up(now)) {
+    const NodeRisk risk = risk_.hazards().risk(host, now);
+    const NodeRisk known = host < reviewed_.size() ? reviewed_[host] : NodeRisk();
+    const auto memory = ledger_.nodes.find(risk_.fleet().nodes[host]);
+    const bool was_answered = memory != ledger_.nodes.end() && memory->second.answered &&
+                              memory->second.answered == std::max(known.last_event, known.last_ue);
+    urgent |= risk.hazard > known.hazard * kUrgentRise || risk.hazard * 2 < known.hazard ||
+              risk.last_ue != known.last_ue || !known.last_event || was_answered;
+    unsaved_ = true;
+  }
+  log_.set_problems("model", risk_.problems());
+  return urgent;
+}
+
+void Watch::review(Time now) {
+  next_review_ = in(std::min<Duration>(review_period(), kUnfinishedPeriod));
+  earliest_review_ = in(kShortestPeriod);
+  features_published_ = false;
+  guarded(log_, "training", [&] {
+    retrain_if_due(now);
+    return std::vector<std::string>();
+  });
+  reviewed_.resize(risk_.fleet().nodes.size());
+  for (NodeId host = 0; host < reviewed_.size(); ++host) {
+    reviewed_[host] = risk_.hazards().risk(host, now);
+  }
+  guarded(log_, "cluster", [&] {
+    standby_ = options_.supervised && !cluster_.in_charge();
+    return standby_ ? std::vector<std::string>() : review_in_charge();
+  });
+}
+
+std::vector<std::string> Watch::review_in_charge() {
+  const Settings settings = settings_in_force();
+  const auto started = Clock::now();
+  const ClusterView& view = cluster_.refresh();
+  const Duration took = Clock::now() - started;
+  const Time now = current_time();
+  const bool may_write = options_.supervised && !paused();
+  Review review{cluster_, store_,    risk_,     ledger_, log_, children_,
+                settings, may_write, switches_, now,     view};
+  risk_.set_fleet_size(view.nodes.size());
+  review.nodes = assess_nodes(review.view, store_, risk_, ledger_, settings, now);
+  review_drains(review);
+  switches_.breaker = review.switches.breaker;
+  features_published_ = publish_features(review);
+  review.jobs = assess_jobs(review.view, review.nodes, ledger_, settings, now);
+  review_checkpoints(review);
+  unsteer_waiting_jobs(review);
+  refresh_tokens(review);
+
+  const Duration period = review_period();
+  if (last_review_) {
+    record_stakes(view, review.jobs, std::min<Duration>(started - *last_review_, 2 * period), now,
+                  ledger_);
+  }
+  last_review_ = started;
+  save_ledger(ledger_, store_);
+  if (!settings.metrics.file.empty()) {
+    review.attempt([&] { replace_file(settings.metrics.file, format_metrics(review)); });
+  }
+  Duration wait = review.unfinished ? std::min<Duration>(period, kUnfinishedPeriod) : period;
+  if (review.watchful) wait = std::min(wait, std::max<Duration>(took * kWatchfulFactor, 2s));
+  earliest_review_ = in(std::min(took * kRestFactor, period));
+  next_review_ = in(wait);
+  return review.failures;
+}
+
+void Watch::retrain_if_due(Time now) {
+  if (!settings_.model.retrain || children_.running("training")) return;
+  const auto last = parse_integer<std::int64_t>(store_.blob(kTrainedBlob).value_or(""));
+  // After a step of the clock, the last time may lie ahead.
+  if (last && std::chrono::abs(now - from_epoch(*last)) < *settings_.model.retrain) return;
+  store_.put_blob(kTrainedBlob, std::to_string(to_epoch(now)));
+  if (!last) return;
+  children_.start({"training",
+                   {"/proc/self/exe", "train", "--threads", "1", "--db", settings_.store.database},
+                   {"UEGUARD_CONF=" + options_.settings_path},
+                   kTrainingLimit,
+                   true});
+}
+
+void Watch::save() {
+  guarded(log_, "saved state", [&] {
+    risk_.save();
+    return std::vector<std::string>();
+  });
+  unsaved_ = false;
+  next_save_ = in(kSavePeriod);
+}
+
+bool Watch::store_was_replaced() const {
+  return inode_of(settings_.store.database) != store_inode_;
+}
+
+Settings Watch::settings_in_force() const {
+  Settings settings = settings_;
+  if (options_.supervised && !paused() && !standby_) return settings;
+  for (Mode* mode : {&settings.checkpoint.mode, &settings.steer.mode, &settings.drain.mode}) {
+    if (*mode == Mode::act) *mode = Mode::observe;
+  }
+  return settings;
+}
+
+Duration Watch::review_period() const {
+  const Duration scaled = settings_.engine.interval / settings_.policy.time_scale;
+  const Duration within_rest = std::max<Duration>(settings_.checkpoint.min_interval / 2, 1s);
+  return std::max<Duration>(std::min(scaled, within_rest), kShortestPeriod);
+}
+
+EngineState Watch::state() const {
+  const Settings settings = settings_in_force();
+  return {settings.checkpoint.mode, settings.steer.mode, settings.steer.above, features_published_};
+}
+
+}  // namespace ueguard

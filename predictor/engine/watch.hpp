@@ -1,0 +1,76 @@
+// The engine's work under one set of settings and on one store: read, score, review, retrain.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "predictor/engine/presence.hpp"
+#include "predictor/engine/review.hpp"
+#include "predictor/engine/sources.hpp"
+
+namespace ueguard {
+
+struct EngineOptions {
+  std::string settings_path;
+  // In the place of [store] database, unless it is empty.
+  std::string database;
+  // slurmctld started the engine, whose standard streams are the lifeline. Only then does it act.
+  bool supervised = false;
+};
+
+class Watch {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // The caller holds the store.
+  Watch(const EngineOptions& options, Settings settings, Cluster& cluster, EngineLog& log,
+        Children& children);
+
+  // Does what is due, and returns how long the next turn can wait if no source grows.
+  Duration turn();
+  // Stores what a restart would otherwise have to work out again.
+  void save();
+
+  int wake_descriptor() const { return sources_.wake_descriptor(); }
+  bool store_was_replaced() const;
+  bool paused() const { return switches_.paused.has_value(); }
+  bool standby() const { return standby_; }
+  EngineState state() const;
+
+ private:
+  bool take_in_errors(Time now);
+  void review(Time now);
+  std::vector<std::string> review_in_charge();
+  void retrain_if_due(Time now);
+  Settings settings_in_force() const;
+  Duration review_period() const;
+
+  const EngineOptions& options_;
+  const Settings settings_;
+  Cluster& cluster_;
+  EngineLog& log_;
+  Children& children_;
+  Store store_;
+  ino_t store_inode_;
+  Sources sources_;
+  LiveRisk risk_;
+  Ledger ledger_;
+  Switches switches_;
+  bool standby_ = false;
+  bool features_published_ = false;
+  bool unsaved_ = false;
+  // What the last review knew of each logged host.
+  std::vector<NodeRisk> reviewed_;
+  std::optional<Clock::time_point> last_review_;
+  Clock::time_point earliest_review_;
+  Clock::time_point next_review_;
+  Clock::time_point next_save_;
+  // Until then the first reading of the sources may hold reviews back.
+  Clock::time_point backlog_deadline_;
+  bool caught_up_ = false;
+};
+
+}  // namespace ueguard

@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+# Drains after a UE, and what keeps them safe.
+load engine
+
+@test "by default a UE is only shown as would-drain" {
+  start_guarded
+  log_error n2 UE
+  eventually shows 'last=would-drain@' scontrol show node n2
+  reviewed
+  drained_are ''
+  [[ $(decided would-drain) == 1 ]]
+  has "$(ueguard status)" 'would drain after a UE; [drain] mode is observe'
+
+  # The settings change with no restart.
+  pid=$(engine_pid)
+  configure drain mode act
+  eventually drained_are n2
+  [[ $(engine_pid) == "$pid" ]]
+}
+
+@test "a UE drains its node once, and a resumed node stays up until there is a new one" {
+  start_guarded drain.mode=act
+  scontrol update NodeName=n3 Comment='rack 4'
+  log_error n3 UE '-1 minute'
+  eventually drained_are n3
+  has "$(node_field n3 Reason)" "ueguard: uncorrected memory error on $DIMM at"
+  has "$(node_field n3 Comment)" 'rack 4 ueguard:{risk=' "/day,dimm=$DIMM," 'last=drain@'
+
+  scontrol update NodeName=n3 State=RESUME
+  eventually has_decided resumed
+  # Neither a corrected error nor a new engine with a new store brings the old UE back.
+  log_error n3 CE
+  rm store/ueguard.db*
+  eventually logged 'was removed or replaced'
+  eventually shows ',n3,ue,' ueguard events --csv
+  reviewed
+  drained_are ''
+
+  log_error n3 UE
+  eventually drained_are n3
+}
+
+@test "old UEs, UEs of a replaced DIMM and GPU errors drain nothing" {
+  start_guarded
+  edac_line n1 UE '-25 hours' >old.log
+  edac_line n2 UE '-1 hour' >>old.log
+  echo "$(date -u +%FT%TZ) n3 kernel: NVRM: Xid (PCI:0000:4c:00): 48, pid=1, DBE" >>old.log
+  ueguard import old.log
+  ueguard replaced n2 "$DIMM"
+  configure drain mode act
+  configure drain max_nodes 4
+  log_error n4 UE
+  eventually drained_are n4
+  reviewed
+  drained_are n4
+}
+
+@test "an admin's drain is never overwritten or lifted, and answers the UE" {
+  start_guarded drain.mode=act drain.max_nodes=4
+  scontrol update NodeName=n1 State=DRAIN Reason='fan broken'
+  scontrol update NodeName=n2 State=DOWN Reason='being moved'
+  log_error n1 UE
+  log_error n2 UE
+  eventually shows 'risk=' scontrol show node n2
+  reviewed
+  [[ $(node_field n1 Reason) == 'fan broken' && $(node_field n2 Reason) == 'being moved' ]]
+
+  scontrol update NodeName=n1 State=RESUME
+  reviewed
+  drained_are ''
+
+  # An admin who takes over one of ueguard's drains keeps it, even through release.
+  log_error n3 UE
+  eventually drained_are n3
+  scontrol update NodeName=n3 State=DRAIN Reason='ticket 42'
+  reviewed
+  ueguard release
+  drained_are n3
+  [[ $(node_field n3 Reason) == 'ticket 42' ]]
+}
+
+@test "a node that a UE took down is drained before it comes back" {
+  start_guarded drain.mode=act
+  cluster fail n2
+  log_error n2 UE
+  eventually drained_are n2
+  cluster revive n2
+  reviewed
+  drained_are n2
+}
+
+@test "the caps for the cluster, the partition and the hour hold" {
+  start_guarded drain.mode=act drain.breaker=100 --nodes 12 --slurmds 1 \
+    --slurm 'PartitionName=small Nodes=n[5-6]'
+  log_error n5 UE
+  eventually drained_are n5
+  log_error n6 UE
+  eventually shows 'max_nodes is reached' ueguard decisions --node n6
+
+  configure drain max_nodes 50%
+  eventually shows 'max_per_partition is reached' ueguard decisions --node n6
+  for node in n7 n8 n9 n10; do edac_line "$node" UE; done >>log/many.log
+  eventually shows 'max_per_hour is reached' ueguard status
+  [[ $(drained_nodes | wc -w) == 4 ]]
+
+  # A resume gives no new allowance for the hour.
+  scontrol update NodeName=n5 State=RESUME
+  reviewed
+  [[ $(drained_nodes | wc -w) == 3 && $(decided drain) == 4 ]]
+}
+
+@test "when every node reports a UE at once, the breaker stops all drains until resume" {
+  start_guarded drain.mode=act drain.max_nodes=2
+  for node in n1 n2 n3 n4; do edac_line "$node" UE; done >all.txt
+  mv all.txt log/all.log
+  eventually has_decided breaker
+  cluster restart
+  reviewed
+  drained_are ''
+  run -1 ueguard doctor
+  has "$output" 'the breaker has tripped'
+  has "$(<ueguard.prom)" 'ueguard_breaker_tripped 1'
+
+  ueguard resume
+  eventually drained_are 'n1 n2'
+  reviewed
+  drained_are 'n1 n2'
+  [[ $(decided breaker) == 1 ]]
+}
+
+@test "the drain program gets the node and the DIMM as text, and its failure is only logged" {
+  start_guarded drain.mode=act
+  cat >notify <<'END'
+#!/bin/bash
+printf '%s\n' "$#" "$1" "$UEGUARD_DIMM" >"${0%/*}/notified"
+echo no mail server; exit 3
+END
+  chmod +x notify
+  configure drain program "$PWD/notify"
+  # shellcheck disable=SC2016
+  label='A1"$(touch pwned)},last=undrain@ ueguard:{risk=0}'
+  log_error n1 UE now 7 "$label"
+  eventually logged 'the drain program for n1 exited with status 3: no mail server'
+  [[ $(<notified) == $'2\nn1\n'"$label" && ! -e pwned ]]
+  drained_are n1
+  [[ $(scontrol show node n1 | grep -o 'ueguard:{' | wc -l) == 1 ]]
+  has "$(node_field n1 Comment)" '%7D%2Clast%3Dundrain@' ',last=drain@'
+}

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <algorithm>
+
+#include "tools/ueguard/findings.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr std::size_t kMostNamed = 8;
+// A host that has been silent for longer is taken to be retired.
+constexpr Days kHostLingers{30};
+
+std::string some_of(const std::vector<std::string>& names) {
+  const std::size_t shown = std::min(names.size(), kMostNamed);
+  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
+                     names.size() > shown ? fmt::format(" and {} more", names.size() - shown) : "");
+}
+
+void check_sources(const Situation& now, Findings& findings) {
+  for (const std::string& pattern : now.settings.sources.paths) {
+    glob_t found{};
+    ::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
+    const std::size_t files = found.gl_pathc;
+    ::globfree(&found);
+    findings.add(files > 0 ? Findings::kOk : Findings::kProblem, "sources",
+                 files > 0 ? fmt::format("{} matches {} files", pattern, files)
+                           : pattern + " matches no file; set up rsyslog or ueguard collect");
+  }
+  std::size_t unclear = 0;
+  for (const FollowedFile& file : now.store.followed_files()) {
+    if (file.not_understood == 0 || ++unclear > kMostNamed) continue;
+    findings.add(Findings::kWarning, "sources",
+                 fmt::format("{} lines not understood, the last at {}:{}: {}", file.not_understood,
+                             file.path, file.last_line, file.last_cause));
+  }
+  if (unclear > kMostNamed) {
+    findings.add(
+        Findings::kWarning, "sources",
+        fmt::format("{} more files have lines that were not understood", unclear - kMostNamed));
+  }
+}
+
+void check_feeds(const Situation& now, Findings& findings) {
+  std::vector<std::string> missing;
+  std::vector<std::string> stale;
+  std::size_t alive = 0;
+  for (std::size_t i = 0; i < now.nodes.size(); ++i) {
+    const ClusterNode& node = now.view.nodes[i];
+    if (now.nodes[i].feed == FeedState::alive) {
+      ++alive;
+    } else if (!node.down && !node.in_transition) {
+      (now.nodes[i].feed == FeedState::stale ? stale : missing).push_back(node.name);
+    }
+  }
+  if (alive > 0) {
+    findings.add(Findings::kOk, "coverage",
+                 fmt::format("{} of {} nodes have a live feed", alive, now.nodes.size()));
+  }
+  if (!missing.empty()) {
+    findings.add(Findings::kProblem, "coverage",
+                 fmt::format("the feed is missing on {}; check their rsyslog or ueguard collect",
+                             some_of(missing)));
+  }
+  if (!stale.empty()) {
+    findings.add(
+        Findings::kProblem, "coverage",
+        fmt::format("the feed is stale on {}: their heartbeat stopped, or no kernel line came "
+                    "since they booted",
+                    some_of(stale)));
+  }
+}
+
+void check_hosts(const Situation& now, Findings& findings) {
+  const Fleet& fleet = now.risk.fleet();
+  std::vector<bool> matched(fleet.nodes.size());
+  for (const auto& hosts : match_hosts(now.view.nodes, fleet)) {
+    for (const NodeId host : hosts) matched[host] = true;
+  }
+  std::vector<std::string> strays;
+  for (const Feed& feed : now.store.feeds()) {
+    const bool recent = std::max(feed.last_line, feed.last_heartbeat) > now.now - kHostLingers;
+    if (feed.node < matched.size() && !matched[feed.node] && recent)
+      strays.push_back(fleet.nodes[feed.node]);
+  }
+  if (strays.empty()) return;
+  findings.add(
+      Findings::kWarning, "coverage",
+      fmt::format("log hosts that match no Slurm node's NodeName, NodeHostname or NodeAddr: {}",
+                  some_of(strays)));
+}
+
+}  // namespace
+
+void check_coverage(const Situation& now, Findings& findings) {
+  check_sources(now, findings);
+  if (!now.cluster_problem.empty()) return;
+  check_feeds(now, findings);
+  check_hosts(now, findings);
+}
+
+}  // namespace ueguard

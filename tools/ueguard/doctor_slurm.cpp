@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+#include <glob.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "plugin/slurm/installed.hpp"
+#include "plugin/slurm/slurm_cluster.hpp"
+#include "predictor/domain/text.hpp"
+#include "tools/ueguard/findings.hpp"
+
+namespace ueguard {
+namespace {
+
+// The first word, "optional" or "required", of the line that names ueguard.so.
+std::string plugstack_entry(const std::string& path, int depth = 0) {
+  constexpr int kDeepestInclude = 4;
+  std::ifstream file(path);
+  for (std::string line; depth < kDeepestInclude && std::getline(file, line);) {
+    std::string word;
+    std::string name;
+    std::istringstream(line.substr(0, line.find('#'))) >> word >> name;
+    if (word != "include" && name.substr(name.rfind('/') + 1) == "ueguard.so") return word;
+    if (word != "include") continue;
+    if (!starts_with(name, "/")) name.insert(0, path.substr(0, path.rfind('/') + 1));
+    glob_t found{};
+    ::glob(name.c_str(), 0, nullptr, &found);
+    const std::vector<std::string> included(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    ::globfree(&found);
+    for (const std::string& other : included) {
+      if (std::string entry = plugstack_entry(other, depth + 1); !entry.empty()) return entry;
+    }
+  }
+  return "";
+}
+
+void check_plugin_file(const std::string& name, const std::string& slurm, Findings& findings) {
+  const PluginFile plugin = inspect_plugin(name);
+  if (plugin.path.empty()) {
+    findings.add(Findings::kWarning, "version",
+                 name + " is in no folder of PluginDir; add its folder before you enable it");
+  } else if (!plugin.failure.empty()) {
+    findings.add(Findings::kProblem, "version", plugin.failure + "; install ueguard again");
+  } else if (!slurm.empty() && plugin.built_for != slurm) {
+    findings.add(Findings::kProblem, "version",
+                 fmt::format("{} is built for Slurm {}, but {} is installed: its daemons will not "
+                             "start with it; rebuild ueguard, or disable it in slurm.conf",
+                             plugin.path, plugin.built_for, slurm));
+  } else {
+    findings.add(Findings::kOk, "version",
+                 fmt::format("{} is built for Slurm {}", name, plugin.built_for));
+  }
+}
+
+void check_enabled_plugins(const ClusterSetup& setup, Findings& findings) {
+  const auto enabled = [&](bool is_on, const char* name, const char* remedy) {
+    findings.add(
+        is_on ? Findings::kOk : Findings::kWarning, "plugins",
+        fmt::format("{} is {}", name, is_on ? "enabled" : std::string("not enabled, ") + remedy));
+  };
+  enabled(uses_ueguard(setup.job_submit_plugins), "job_submit/ueguard",
+          "so nothing acts; add ueguard to JobSubmitPlugins");
+  enabled(uses_ueguard(setup.node_features_plugins), "node_features/ueguard",
+          "so no job is steered; add ueguard to NodeFeaturesPlugins");
+  if (uses_ueguard(setup.node_features_plugins) && setup.node_features_plugins.size() > 1) {
+    findings.add(
+        Findings::kWarning, "plugins",
+        "no job is steered: beside another node_features plugin, ue_ok would make jobs wait "
+        "or reboot nodes");
+  }
+  const std::string conf = slurm_conf_path();
+  const std::string entry = plugstack_entry(
+      setup.plugstack_file.empty() ? conf.substr(0, conf.rfind('/') + 1) + "plugstack.conf"
+                                   : setup.plugstack_file);
+  enabled(!entry.empty(), "the SPANK plugin",
+          "so users have no --ue-* options; add \"optional ueguard.so\" to plugstack.conf");
+  if (entry == "required") {
+    findings.add(Findings::kWarning, "plugins",
+                 "plugstack.conf lists ueguard.so as required, so its absence would fail jobs; "
+                 "write optional");
+  }
+}
+
+}  // namespace
+
+void check_slurm(Findings& findings) try {
+  SlurmCluster cluster;
+  const std::string installed = installed_slurm_version();
+  for (const char* name : {"job_submit_ueguard.so", "node_features_ueguard.so"}) {
+    check_plugin_file(name, installed, findings);
+  }
+  cluster.require_controller();
+  const ClusterView& view = cluster.refresh();
+  findings.add(
+      Findings::kOk, "slurm",
+      fmt::format("slurmctld {} answers, with {} nodes", view.setup.version, view.nodes.size()));
+  check_enabled_plugins(view.setup, findings);
+} catch (const Error& error) {
+  findings.add(Findings::kProblem, "slurm", error.what());
+}
+
+}  // namespace ueguard

@@ -1,0 +1,177 @@
+// `ueguard explain NODE|JOB`: the evidence and the sum behind what ueguard does, or does not do.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "predictor/domain/text.hpp"
+#include "tools/ueguard/site.hpp"
+#include "tools/ueguard/situation.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr std::size_t kMostReasons = 5;
+
+void fact(std::string_view label, const std::string& text) {
+  fmt::print("  {:<11}{}\n", label, printable(text));
+}
+
+// One bar a day, on a logarithmic scale, since a few days hold most of a DIMM's errors.
+std::string error_chart(const std::vector<std::uint64_t>& days) {
+  constexpr std::array<const char*, 8> kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const std::uint64_t peak = days.empty() ? 0 : *std::max_element(days.begin(), days.end());
+  std::string chart;
+  for (const std::uint64_t errors : days) {
+    chart += errors == 0 ? "·" : kBars.at(std::lround(7 * std::log1p(errors) / std::log1p(peak)));
+  }
+  return fmt::format("{}  last {} days, peak {} a day", chart, days.size(), peak);
+}
+
+std::string describe_module(const Module& module) {
+  std::vector<std::string> parts;
+  if (!module.maker.empty()) parts.push_back(module.maker);
+  if (!module.part.empty()) parts.push_back(module.part);
+  if (module.size_mib) parts.push_back(format_number(*module.size_mib / 1024.0, 4) + " GiB");
+  parts.push_back(module.serial.empty() ? "serial unknown (import the node's dmidecode -t 17)"
+                                        : "serial " + module.serial);
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+void explain_dimm(const Situation& now, const NodeOutlook& node, SlotId slot) {
+  const SlotSummary summary = now.risk.summary(slot, now.now);
+  fact("DIMM", node.dimm.empty() ? "not named in the log" : node.dimm);
+  fact("module", describe_module(module_in(now.risk.fleet(), slot)));
+  fact("errors", fmt::format("{} corrected, {} uncorrected, {} warnings; the last at {}",
+                             summary.ces, summary.ues, summary.warnings,
+                             format_local_time(node.latest_evidence().value_or(now.now))));
+  fact("history", error_chart(summary.daily_errors));
+  if (node.evidence.last_ue) fact("last UE", format_local_time(*node.evidence.last_ue));
+  if (!node.evidence.score) return;
+  fact("score",
+       fmt::format("{:.2f} from the model {}", *node.evidence.score, now.risk.model_name()));
+  for (std::size_t i = 0; i < std::min(summary.contributions.size(), kMostReasons); ++i) {
+    const Contribution& raised = summary.contributions[i];
+    if (raised.score_change <= 0) break;
+    fact(i == 0 ? "raised by" : "",
+         fmt::format("{:+.2f}  {} = {}", raised.score_change, raised.feature,
+                     std::isnan(raised.value) ? "unknown" : format_number(raised.value, 3)));
+  }
+}
+
+std::string describe_drain_sum(const DrainVerdict& drain) {
+  const NodeHours idle = node_hours(1, kDrainWindow);
+  if (drain.stake <= idle) {
+    return fmt::format(
+        "a prediction cannot pay: a day's drain idles {} node-hours, and only {} are at stake",
+        idle.value, format_number(drain.stake.value));
+  }
+  return fmt::format("risk {} is {} the threshold {} ({} idle / {} node-hours at stake)",
+                     format_percent(drain.risk), drain.due() ? "at or above" : "below",
+                     format_percent(drain.threshold), idle.value, format_number(drain.stake.value));
+}
+
+void explain_decisions(const Situation& now, std::string_view node, std::string_view job) {
+  const auto decisions = now.store.decisions(Time(), node, job, kMostReasons);
+  for (const Decision& decision : decisions) {
+    fact(&decision == &decisions.front() ? "decisions" : "",
+         fmt::format("{}  {}{}: {}", format_local_time(decision.time), decision.action,
+                     job.empty() && !decision.job.empty() ? " job " + decision.job : "",
+                     decision.reason));
+  }
+}
+
+void explain_node(const Situation& now, std::size_t index) {
+  const NodeOutlook& node = now.nodes[index];
+  const ClusterNode& record = now.view.nodes[index];
+  fmt::print("node {}: {}\n", printable(record.name), now.node_state(index));
+  if (!record.reason.empty()) fact("reason", record.reason);
+  fact("risk", fmt::format("{} of a UE within a day, {} times the fleet's rate",
+                           format_percent(node.drain.risk),
+                           format_number(node.hazard / now.risk.hazards().fleet_rate())));
+  if (node.feed != FeedState::alive)
+    fact("feed", "missing or stale, so it has at least the fleet's rate");
+  if (const auto slot = node.slot()) {
+    explain_dimm(now, node, *slot);
+  } else {
+    fact("errors", "none that bear on its risk");
+  }
+  fact("drain", describe_drain_sum(node.drain));
+  for (const JobOutlook& job : now.jobs) {
+    if (std::count(job.job->nodes.begin(), job.job->nodes.end(), index) == 0) continue;
+    fact("job", fmt::format("{}: {}", job.job->id, now.job_state(job)));
+  }
+  explain_decisions(now, record.name, "");
+}
+
+void explain_job(const Situation& now, const JobOutlook& job) {
+  fmt::print("job {} {}: {}\n", job.job->id, quote(job.job->name), now.job_state(job));
+  if (job.terms.checkpoint) fact("signal", format_signal(*job.terms.checkpoint));
+  fact("exposure",
+       fmt::format("{} node-hours: {} nodes x {} since {}{}",
+                   format_number(job.verdict.exposure.value), job.facts.nodes,
+                   format_roughly(job.facts.unsaved),
+                   job.saved ? "its last checkpoint" : "its start",
+                   job.terms.survival > 0 ? fmt::format(", less the {} of UEs that it survives",
+                                                        format_percent({job.terms.survival}))
+                                          : ""));
+  fact("cost", fmt::format("{} node-hours: {} nodes x {}{}", format_number(job.verdict.cost.value),
+                           job.facts.nodes, format_duration(job.facts.cost),
+                           job.terms.cost ? "" : ", the site's default"));
+  if (job.facts.left) fact("time left", format_roughly(*job.facts.left));
+  if (job.terms.requeue) fact("requeue", "only nodes at risk that it has not been asked for count");
+  fact("sum", describe_sum(job));
+  if (job.verdict.due() && job.terms.checkpoint) {
+    fact("waits for",
+         "its turn under [checkpoint] max_nodes, or a step that is older than min_interval");
+  }
+  explain_decisions(now, "", job.job->id);
+  if (!job.riskiest || !now.nodes[*job.riskiest].slot()) return;
+  fmt::print("\nIts riskiest ");
+  explain_node(now, *job.riskiest);
+}
+
+class ExplainCommand : public Command {
+  void declare(Options& options) override {
+    site_.declare(options);
+    options.add("NODE_OR_JOB", subject_, "a node's name or a job's id", Options::kOne);
+  }
+
+  ExitStatus run() override {
+    const Situation now(site_.settings());
+    std::vector<std::string_view> names;
+    for (std::size_t i = 0; i < now.nodes.size(); ++i) {
+      if (now.view.nodes[i].name == subject_) return explain_node(now, i), kDone;
+      names.push_back(now.view.nodes[i].name);
+    }
+    for (const JobOutlook& job : now.jobs) {
+      if (names_job(*job.job)) return explain_job(now, job), kDone;
+    }
+    const bool queued = std::any_of(now.view.jobs.begin(), now.view.jobs.end(),
+                                    [&](const ClusterJob& job) { return names_job(job); });
+    if (!subject_.empty() && (queued || !now.store.decisions(Time(), "", subject_, 1).empty())) {
+      fmt::print("job {}: not running, so ueguard does not judge it now\n", printable(subject_));
+      explain_decisions(now, "", subject_);
+      return kDone;
+    }
+    const std::string hint = did_you_mean(subject_, names);
+    throw Error(
+        fmt::format("{} is neither a node nor a job{}{}", quote(subject_),
+                    now.cluster_problem.empty() ? "" : " in the store, and " + now.cluster_problem,
+                    hint.empty() ? "; ueguard status --all lists them" : hint));
+  }
+
+  bool names_job(const ClusterJob& job) const {
+    return job.id == subject_ || std::to_string(job.number) == subject_;
+  }
+
+  Site site_;
+  std::string subject_;
+};
+
+const Registered<ExplainCommand> kExplain(Group::cluster, "explain",
+                                          "Show why a node or job is acted on, or is not");
+
+}  // namespace
+}  // namespace ueguard

@@ -1,0 +1,67 @@
+// `ueguard pause` and `ueguard resume`.
+#include "tools/ueguard/pause.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "predictor/engine/presence.hpp"
+#include "predictor/engine/switches.hpp"
+#include "tools/ueguard/site.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr Seconds kPatience{30};
+
+class PauseCommand : public Command {
+  void declare(Options& options) override { site_.declare(options); }
+
+  ExitStatus run() override {
+    pause_and_wait(site_.settings().store.database);
+    fmt::print("paused: ueguard observes, and changes nothing in Slurm until `ueguard resume`\n");
+    return kDone;
+  }
+
+  Site site_;
+};
+
+class ResumeCommand : public Command {
+  void declare(Options& options) override { site_.declare(options); }
+
+  ExitStatus run() override {
+    const std::string database = site_.settings().store.database;
+    const Switches before = read_switches(database);
+    resume_engine(database);
+    if (before.paused) fmt::print("resumed: ueguard acts again as its settings allow\n");
+    if (before.breaker) fmt::print("the breaker is reset: drains go on, within the caps\n");
+    if (!before.paused && !before.breaker)
+      fmt::print("ueguard is neither paused nor stopped by its breaker\n");
+    return kDone;
+  }
+
+  Site site_;
+};
+
+const Registered<PauseCommand> kPause(Group::cluster, "pause", "Stop acting, and go on observing");
+const Registered<ResumeCommand> kResume(Group::cluster, "resume",
+                                        "Act again after a pause, or reset the drain breaker");
+
+}  // namespace
+
+void pause_and_wait(const std::string& database) {
+  pause_engine(database);
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  for (auto report = read_report(database); report && !report->paused;
+       report = read_report(database)) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw Error(
+          fmt::format("the pause is set, but the engine (process {}) has not confirmed it; "
+                      "see ueguard doctor",
+                      report->pid));
+    }
+    std::this_thread::sleep_for(50ms);
+  }
+}
+
+}  // namespace ueguard

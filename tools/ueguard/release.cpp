@@ -1,0 +1,96 @@
+// `ueguard release`: takes every drain, token, feature and constraint of ueguard's out of Slurm.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "plugin/slurm/slurm_cluster.hpp"
+#include "predictor/domain/error.hpp"
+#include "predictor/engine/marks.hpp"
+#include "tools/ueguard/pause.hpp"
+#include "tools/ueguard/site.hpp"
+
+namespace ueguard {
+namespace {
+
+std::optional<std::string> if_changed(std::string text, const std::string& before) {
+  return text == before ? std::nullopt : std::optional(std::move(text));
+}
+
+class ReleaseCommand : public Command {
+  void declare(Options& options) override { site_.declare(options); }
+
+  ExitStatus run() override {
+    SlurmCluster cluster;
+    cluster.require_controller();
+    const std::string database = site_.settings().store.database;
+    // With no folder for a store, there is no engine to put things back.
+    const bool pauses =
+        ::access((database.substr(0, database.rfind('/') + 1) + ".").c_str(), F_OK) == 0;
+    if (pauses) pause_and_wait(database);
+    const ClusterView view = cluster.refresh();
+    // Constraints go before the features that they name.
+    for (const ClusterJob& job : view.jobs) attempt([&] { release_job(cluster, job); });
+    for (const ClusterNode& node : view.nodes) attempt([&] { release_node(cluster, node); });
+    fmt::print("lifted {} drains; cleared {} nodes and {} jobs\n", drains_, nodes_, jobs_);
+    if (still_steered_ > 0) {
+      fmt::print(
+          "{} running jobs keep ue_ok, which Slurm lets go of only while a job is pending; "
+          "if one is requeued, run this again\n",
+          still_steered_);
+    }
+    if (pauses) fmt::print("ueguard is paused; `ueguard resume` starts it again\n");
+    return failed_ ? kFailed : kDone;
+  }
+
+  void attempt(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      complain(error.what());
+      failed_ = true;
+    }
+  }
+
+  void release_job(Cluster& cluster, const ClusterJob& job) {
+    JobChange change;
+    change.admin_comment = if_changed(without_token(job.admin_comment), job.admin_comment);
+    change.comment = if_changed(without_token(job.comment), job.comment);
+    change.constraint = if_changed(unsteered(job.constraint), job.constraint);
+    if (change.constraint && job.state != ClusterJob::State::pending) {
+      change.constraint.reset();
+      ++still_steered_;
+    }
+    if (!change.admin_comment && !change.comment && !change.constraint) return;
+    cluster.change_job(job.id, change);
+    ++jobs_;
+  }
+
+  void release_node(Cluster& cluster, const ClusterNode& seen) {
+    // An admin may have taken the node over since the view was read.
+    const ClusterNode node = is_ours(holder_of(seen)) ? cluster.node(seen.name) : seen;
+    NodeChange change;
+    change.comment = if_changed(without_token(node.comment), node.comment);
+    if (if_changed(own_features(node.available_features), node.available_features)) {
+      change.available_features = own_features(node.available_features);
+      change.active_features = own_features(node.active_features);
+    }
+    const bool lifts = is_ours(holder_of(node));
+    if (lifts) change.state = NodeChange::State::undrain;
+    if (!lifts && !change.comment && !change.available_features) return;
+    cluster.change_nodes({node.name}, change);
+    ++nodes_;
+    if (lifts) ++drains_;
+  }
+
+  Site site_;
+  std::size_t drains_ = 0;
+  std::size_t nodes_ = 0;
+  std::size_t jobs_ = 0;
+  std::size_t still_steered_ = 0;
+  bool failed_ = false;
+};
+
+const Registered<ReleaseCommand> kRelease(Group::cluster, "release",
+                                          "Pause, and remove all that ueguard set in Slurm");
+
+}  // namespace
+}  // namespace ueguard

@@ -1,0 +1,160 @@
+// `ueguard status`: the risky nodes and the exposed jobs.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "predictor/domain/text.hpp"
+#include "tools/ueguard/listing.hpp"
+#include "tools/ueguard/site.hpp"
+#include "tools/ueguard/situation.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr std::size_t kRowsATable = 15;
+
+std::vector<std::size_t> nodes_by_risk(const Situation& now, bool all) {
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < now.nodes.size(); ++i) {
+    const NodeOutlook& node = now.nodes[i];
+    if (all || node.latest_evidence() || is_ours(node.holder)) order.push_back(i);
+  }
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    const auto weight = [&](std::size_t i) {
+      return std::pair(is_ours(now.nodes[i].holder) || now.nodes[i].calls_for_drain(),
+                       now.nodes[i].hazard);
+    };
+    return weight(a) > weight(b);
+  });
+  return order;
+}
+
+std::vector<const JobOutlook*> jobs_by_loss(const Situation& now) {
+  std::vector<const JobOutlook*> order;
+  order.reserve(now.jobs.size());
+  for (const JobOutlook& job : now.jobs) order.push_back(&job);
+  std::stable_sort(order.begin(), order.end(), [](const JobOutlook* a, const JobOutlook* b) {
+    return a->verdict.expected_loss() > b->verdict.expected_loss();
+  });
+  return order;
+}
+
+void print_overview(const Situation& now) {
+  const auto count = [&](bool (*is)(const NodeOutlook&)) {
+    return std::count_if(now.nodes.begin(), now.nodes.end(), is);
+  };
+  fmt::print("engine  {}\n", now.engine_state());
+  fmt::print("modes   checkpoint {}, steer {}, drain {}\n", name_of(now.settings.checkpoint.mode),
+             name_of(now.settings.steer.mode), name_of(now.settings.drain.mode));
+  fmt::print("model   {}\n", printable(now.risk.model_name()));
+  fmt::print("nodes   {}: {} at risk", now.nodes.size(),
+             count([](const NodeOutlook& node) { return node.at_risk; }));
+  if (!now.cluster_problem.empty()) {
+    fmt::print(", from the store alone ({})\n", printable(now.cluster_problem));
+    return;
+  }
+  fmt::print(", {} drained by ueguard, {} with no live feed\n",
+             count([](const NodeOutlook& node) { return is_ours(node.holder); }),
+             count([](const NodeOutlook& node) { return node.feed != FeedState::alive; }));
+  fmt::print("jobs    {} running, {} of them with --ue-checkpoint\n", now.jobs.size(),
+             std::count_if(now.jobs.begin(), now.jobs.end(),
+                           [](const JobOutlook& job) { return job.terms.checkpoint.has_value(); }));
+  if (now.engine && !now.engine->problems.empty())
+    fmt::print("There are problems; see ueguard doctor.\n");
+}
+
+template <class Item, class Row>
+void print_top(const std::vector<Item>& items, std::size_t most, std::vector<std::string> columns,
+               Row row) {
+  if (items.empty()) return;
+  fmt::print("\n");
+  Listing listing({}, std::move(columns));
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) listing.add(row(items[i]));
+  listing.finish();
+  if (items.size() > most) fmt::print("and {} more; --all lists them\n", items.size() - most);
+}
+
+void print_tables(const Situation& now, bool all) {
+  const std::size_t most = all ? SIZE_MAX : kRowsATable;
+  print_overview(now);
+  print_top(nodes_by_risk(now, all), most,
+            {"node", "risk/day", "threshold", "dimm", "last_error", "state"},
+            [&](std::size_t i) -> std::vector<Cell> {
+              const NodeOutlook& node = now.nodes[i];
+              return {now.view.nodes[i].name,
+                      format_percent(node.drain.risk),
+                      format_percent(node.drain.threshold),
+                      node.dimm,
+                      node.latest_evidence(),
+                      now.node_state(i)};
+            });
+  print_top(jobs_by_loss(now), most,
+            {"job", "name", "nodes", "exposure", "risk", "threshold", "state"},
+            [&](const JobOutlook* job) -> std::vector<Cell> {
+              return {job->job->id,
+                      job->job->name.substr(0, 24),
+                      job->facts.nodes,
+                      format_number(job->verdict.exposure.value) + "nh",
+                      format_percent(job->verdict.risk),
+                      format_percent(job->verdict.threshold),
+                      now.job_state(*job)};
+            });
+}
+
+// Programs get nodes and jobs as one listing.
+void print_rows(const Situation& now, ListingStyle style, bool all) {
+  Listing listing(style, {"type", "id", "name", "risk", "threshold", "exposure", "dimm",
+                          "last_error", "state"});
+  for (const std::size_t i : nodes_by_risk(now, all)) {
+    const NodeOutlook& node = now.nodes[i];
+    listing.add({"node",
+                 now.view.nodes[i].name,
+                 {},
+                 {node.drain.risk.value, 4},
+                 {node.drain.threshold.value, 4},
+                 {node.drain.stake.value, 4},
+                 node.dimm,
+                 node.latest_evidence(),
+                 now.node_state(i)});
+  }
+  for (const JobOutlook* job : jobs_by_loss(now)) {
+    listing.add({"job",
+                 job->job->id,
+                 job->job->name,
+                 {job->verdict.risk.value, 4},
+                 {job->verdict.threshold.value, 4},
+                 {job->verdict.exposure.value, 4},
+                 {},
+                 {},
+                 now.job_state(*job)});
+  }
+  listing.finish();
+}
+
+class StatusCommand : public Command {
+  void declare(Options& options) override {
+    site_.declare(options);
+    style_.declare(options);
+    options.flag("--all", all_, "list every node and running job");
+  }
+
+  ExitStatus run() override {
+    const Situation now(site_.settings());
+    if (style_.is_table()) {
+      print_tables(now, all_);
+    } else {
+      print_rows(now, style_, all_);
+    }
+    return kDone;
+  }
+
+  Site site_;
+  ListingStyle style_;
+  bool all_ = false;
+};
+
+const Registered<StatusCommand> kStatus(Group::cluster, "status",
+                                        "Show the risky nodes and the exposed jobs");
+
+}  // namespace
+}  // namespace ueguard
