@@ -29,7 +29,9 @@ void require_slurm_conf() {
 template <class Owner, class Load>
 bool reload(Owner& held, const char* what, Load load) {
   typename Owner::pointer message = nullptr;
-  if (load(held ? held->last_update : 0, &message) == SLURM_SUCCESS) {
+  // After the clock has stepped back, every change would seem older than what is held.
+  const bool comparable = held && held->last_update <= to_epoch(current_time());
+  if (load(comparable ? held->last_update : 0, &message) == SLURM_SUCCESS) {
     held.reset(message);
     return true;
   }
@@ -37,11 +39,16 @@ bool reload(Owner& held, const char* what, Load load) {
   throw slurm::failure(fmt::format("cannot read Slurm's {}", what));
 }
 
-bool is_this_host(std::string_view name) {
+// As slurmctld finds it: a host that is named as no backup is the primary.
+std::uint32_t own_controller() {
   std::array<char, 256> own{};
   ::gethostname(own.data(), own.size() - 1);
   const std::string_view full = own.data();
-  return name == "localhost" || name == full || name == full.substr(0, full.find('.'));
+  for (std::uint32_t i = 1; i < slurm_conf.control_cnt; ++i) {
+    const std::string name = slurm::text(slurm_conf.control_machine[i]);
+    if (name == full || name == full.substr(0, full.find('.'))) return i;
+  }
+  return 0;
 }
 
 std::optional<std::uint32_t> first_to_answer() {
@@ -83,9 +90,7 @@ SlurmCluster::~SlurmCluster() = default;
 
 // A standby's engine reaches the primary just as well, so only the order of the hosts tells.
 bool SlurmCluster::in_charge() {
-  if (slurm_conf.control_cnt == 1) return true;
-  const auto first = first_to_answer();
-  return first && is_this_host(slurm_conf.control_machine[*first]);
+  return slurm_conf.control_cnt == 1 || first_to_answer() == own_controller();
 }
 
 void SlurmCluster::require_controller() {

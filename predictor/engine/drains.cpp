@@ -114,16 +114,20 @@ void lift_if_faded(Review& review, std::size_t i) {
   const ClusterNode& node = review.view.nodes[i];
   NodeOutlook& outlook = review.nodes[i];
   const auto drained = last_action(node.comment);
-  if (!drained || !outlook.host || outlook.ue || !outlook.drain.faded() || node.down) return;
+  // A lull in the queue, or an engine that has yet to learn the stake, is no fading of the risk.
+  DrainVerdict verdict = outlook.drain;
+  verdict.threshold =
+      std::min(verdict.threshold, threshold_in(node.reason).value_or(Probability()));
+  if (!drained || !outlook.host || outlook.ue || !verdict.faded() || node.down) return;
   if (Duration(review.now - drained->time) * review.settings.policy.time_scale < kShortestDrain)
     return;
   // To an engine whose store lacks the errors, every node looks healthy.
   if (!store_has_evidence(review, *outlook.host, drained->time) || !still_as_seen(review, i))
     return;
-  review.record(drain_decision(
-      review, i, "undrain",
-      fmt::format("UE risk {}/day is below half of {}", format_percent(outlook.drain.risk),
-                  format_percent(outlook.drain.threshold))));
+  review.record(
+      drain_decision(review, i, "undrain",
+                     fmt::format("UE risk {}/day is below half of {}", format_percent(verdict.risk),
+                                 format_percent(verdict.threshold))));
   NodeChange change;
   change.state = NodeChange::State::undrain;
   change_node(review, i, "undrain", change);
@@ -142,11 +146,20 @@ void notice_resume(Review& review, std::size_t i) {
   change_node(review, i, "resumed", {});
 }
 
+// Tells an engine with another store that the admin who resumes this node has answered its UE.
+void mark_admins_hold(Review& review, std::size_t i) {
+  const auto last = last_action(review.view.nodes[i].comment);
+  const Time ue = review.nodes[i].ue->time;
+  const bool marked = last && last->action == "held" && (last->time >= ue || ue > review.now);
+  if (!marked) change_node(review, i, "held", {});
+}
+
 void tend_node(Review& review, std::size_t i) {
   const NodeOutlook& outlook = review.nodes[i];
   if (outlook.holder == Holder::admin || is_ours(outlook.holder)) remember_hold(review, i);
   if (!review.may_write) return;
   if (outlook.holder == Holder::nobody) notice_resume(review, i);
+  if (outlook.holder == Holder::admin && outlook.ue) mark_admins_hold(review, i);
   if (outlook.holder != Holder::prediction) return;
   if (outlook.call == NodeOutlook::Call::ue && review.settings.drain.mode == Mode::act) {
     drain_node(review, i, "keep-drained");

@@ -11,6 +11,8 @@
 #include <memory>
 #include <thread>
 
+#include "predictor/domain/trust.hpp"
+
 namespace ueguard {
 namespace {
 
@@ -79,6 +81,11 @@ class Engine {
   void start_watch(const std::string& text) {
     Settings settings = parse_settings(text, options_.settings_path);
     if (!options_.database.empty()) settings.store.database = options_.database;
+    if (options_.supervised) require_trusted(options_.settings_path, "");
+    for (const std::string& path :
+         {settings.store.database, settings.sources.labels, settings.drain.program}) {
+      if (!path.empty()) require_trusted(path, settings.store.database);
+    }
     // Closing any descriptor of the lock file lets go of it, so the old one goes first.
     hold_ = Descriptor();
     database_ = settings.store.database;

@@ -97,6 +97,13 @@ std::string prediction_reason(Probability risk, std::string_view dimm, Probabili
                      on_dimm(dimm), format_percent(threshold));
 }
 
+std::optional<Probability> threshold_in(std::string_view reason) {
+  // Slurm may have added words of its own.
+  const std::string_view head = reason.substr(0, reason.rfind('%') + 1);
+  const auto share = parse_share(head.substr(head.rfind(' ') + 1));
+  return share ? std::optional(Probability{*share}) : std::nullopt;
+}
+
 std::string ue_reason(std::string_view dimm, Time time) {
   return fmt::format("{}uncorrected memory error{} at {}", kReasonPrefix, on_dimm(dimm),
                      format_local_time(time));

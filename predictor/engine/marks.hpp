@@ -33,6 +33,8 @@ bool has_moved(const Token& token, std::string_view key, double value);
 std::string format_percent(Probability chance);
 
 std::string prediction_reason(Probability risk, std::string_view dimm, Probability threshold);
+// The threshold that a prediction_reason() names.
+std::optional<Probability> threshold_in(std::string_view reason);
 std::string ue_reason(std::string_view dimm, Time time);
 
 // Who keeps a node out of service.

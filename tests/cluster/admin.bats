@@ -2,12 +2,6 @@
 # The admin's commands, and the engine's own failures.
 load engine
 
-accepts_jobs() {
-  local job
-  job=$(submit --ue-checkpoint=USR1 --ue-avoid --wrap true)
-  eventually job_is "$job" COMPLETED
-}
-
 boot_line() {
   echo "$(date -u +%FT%TZ) $1 kernel: Linux version 6.1.0"
 }

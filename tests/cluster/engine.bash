@@ -59,13 +59,23 @@ drained_are() {
 # reviewed: waits until the engine has judged the cluster anew with all that has been logged, after
 # which a test can say that it did nothing. Each review rewrites the metrics file.
 reviewed() {
-  local file=$UEGUARD_CLUSTER/ueguard.prom since
-  since=$(date +%s)
-  eventually reviewed_after "$file" $((since + 1))
+  for _ in 1 2 3 4 5; do
+    rm -f "$UEGUARD_CLUSTER/ueguard.prom"
+    eventually test -s "$UEGUARD_CLUSTER/ueguard.prom"
+  done
 }
 
-reviewed_after() {
-  awk -v since="$2" '$1 == "ueguard_last_review_timestamp_seconds" { exit !($2 > since) }' "$1"
+accepts_jobs() {
+  local job
+  job=$(submit --ue-checkpoint=USR1 --ue-avoid --wrap true)
+  eventually job_is "$job" COMPLETED
+}
+
+# counted NODE N: the store has N errors of that node.
+counted() {
+  local sum
+  sum=$(ueguard events --csv --node "$1" | awk -F, 'NR > 1 && $3 != "boot" { n += $4 } END { print n + 0 }')
+  ((sum == $2)) || { echo "$1 has $sum errors" >&2 && return 1; }
 }
 
 engine_pid() {

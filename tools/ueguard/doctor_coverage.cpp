@@ -1,5 +1,5 @@
 #include <fmt/format.h>
-#include <glob.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -19,17 +19,21 @@ std::string some_of(const std::vector<std::string>& names) {
 }
 
 void check_sources(const Situation& now, Findings& findings) {
+  // The store is asked, not the folders, one of which may be on a mount that hangs.
+  const std::vector<FollowedFile> followed = now.store.followed_files();
   for (const std::string& pattern : now.settings.sources.paths) {
-    glob_t found{};
-    ::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
-    const std::size_t files = found.gl_pathc;
-    ::globfree(&found);
-    findings.add(files > 0 ? Findings::kOk : Findings::kProblem, "sources",
-                 files > 0 ? fmt::format("{} matches {} files", pattern, files)
-                           : pattern + " matches no file; set up rsyslog or ueguard collect");
+    const auto files =
+        std::count_if(followed.begin(), followed.end(), [&](const FollowedFile& file) {
+          return ::fnmatch(pattern.c_str(), file.path.c_str(), FNM_PATHNAME) == 0;
+        });
+    findings.add(
+        files > 0 ? Findings::kOk : Findings::kWarning, "sources",
+        files > 0
+            ? fmt::format("{}: {} files are followed", pattern, files)
+            : pattern + ": the engine has read no such file; set up rsyslog or ueguard collect");
   }
   std::size_t unclear = 0;
-  for (const FollowedFile& file : now.store.followed_files()) {
+  for (const FollowedFile& file : followed) {
     if (file.not_understood == 0 || ++unclear > kMostNamed) continue;
     findings.add(Findings::kWarning, "sources",
                  fmt::format("{} lines not understood, the last at {}:{}: {}", file.not_understood,

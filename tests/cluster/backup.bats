@@ -1,0 +1,41 @@
+#!/usr/bin/env bats
+# A backup controller on this host: it has a name, a loopback address and a store of its own.
+load engine
+
+start_backup() {
+  printf '127.0.0.1 localhost\n127.0.0.2 backup\n' >hosts
+  sed "s|/store/|/backup/|; /^\[metrics/,+1d" ueguard.conf >backup.conf
+  sed "s|slurmctld.pid|backup.pid|; s|slurmctld.log|backup.log|" slurm.conf >backup.slurm.conf
+  LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD }libnss_wrapper.so" NSS_WRAPPER_HOSTNAME=backup \
+    NSS_WRAPPER_HOSTS=$PWD/hosts SLURM_CONF=$PWD/backup.slurm.conf UEGUARD_CONF=$PWD/backup.conf \
+    UEGUARD_CLUSTER_PART=backup setsid --fork ./recorded "$(readlink "/proc/$(<slurmctld.pid)/exe")" -D \
+    </dev/null >backup.out 2>&1 3>&-
+  eventually shows 'on standby' ueguard status --config backup.conf
+}
+
+@test "only the active controller's engine acts, through takeover and hand-back" {
+  start_guarded drain.mode=act drain.max_nodes=4 drain.max_per_partition=4 drain.breaker=100 \
+    --slurm 'SlurmctldHost=localhost(127.0.0.1)' --slurm 'SlurmctldHost=backup(127.0.0.2)' \
+    --slurm SlurmctldTimeout=6 --slurm MessageTimeout=4 --slurm DebugFlags=NO_CONF_HASH
+  start_backup
+  scontrol update NodeName=n4 State=DRAIN Reason=fan
+  log_error n4 UE '-1 minute'
+  log_error n1 UE
+  eventually drained_are 'n1 n4'
+  eventually shows last=held@ node_field n4 Comment
+  scontrol update NodeName=n4 State=RESUME
+
+  kill -TERM "$(<slurmctld.pid)"
+  log_error n2 UE
+  PATIENCE=90 eventually has_decided drain --config backup.conf
+  eventually drained_are 'n1 n2'
+  accepts_jobs
+
+  cluster restart
+  eventually shows 'on standby' ueguard status --config backup.conf
+  log_error n3 UE
+  eventually drained_are 'n1 n2 n3'
+  accepts_jobs
+  [[ $(ueguard decisions --csv | cut -d, -f2,3 | xargs) == 'action,node drain,n1 drain,n3' ]]
+  [[ $(ueguard decisions --csv --config backup.conf | cut -d, -f2,3 | xargs) == 'action,node drain,n2' ]]
+}

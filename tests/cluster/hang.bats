@@ -1,0 +1,15 @@
+#!/usr/bin/env bats
+# In a file of its own, since it waits for minutes while the other files run.
+load engine
+
+@test "a hung engine is noticed and replaced, and slurmctld takes jobs meanwhile" {
+  start_guarded drain.mode=act
+  hung=$(engine_pid)
+  kill -STOP "$hung"
+  log_error n1 UE
+  accepts_jobs
+  until logged silent; do sleep 5 && ((SECONDS < 200)); done
+  eventually drained_are n1
+  [[ ! -e /proc/$hung ]]
+  counted n1 1
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# What an ordinary user cannot do.
+load engine
+
+as_user() {
+  setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+}
+
+@test "the engine refuses settings, a model or a source that others can write" {
+  start_guarded drain.mode=act
+  [[ $(stat -c %u "/proc/$(engine_pid)") == "$(stat -c %u "/proc/$(<slurmctld.pid)")" ]]
+  (umask 0 && log_error n1 UE)
+  eventually logged 'log/n1.log: refused, because others can write it'
+  cp "$BUILD/starter.model" open.model && chmod 666 open.model
+  configure model starter "$PWD/open.model"
+  eventually logged 'open.model: refused, because others can write it'
+  drained_are ''
+  (umask 0 && configure drain max_nodes 2)
+  eventually logged 'ueguard.conf: refused, because others can write it'
+  chmod 644 log/n1.log
+  accepts_jobs
+  drained_are ''
+  chmod 644 ueguard.conf
+  eventually drained_are n1
+}
+
+@test "a user can neither touch another's job, nor pause ueguard, nor drain a node" {
+  ((EUID == 0)) || skip 'this test needs root, to be a second user'
+  start_guarded drain.mode=act
+  chmod 755 . && chmod 750 store && mkdir -m 700 home && chown 65534 home
+  cp "$BUILD/ueguard" .
+  write_saver
+  job=$(submit -J theirs --ue-checkpoint=B:USR1 saver.sh)
+  eventually test -e theirs.ready
+
+  run -1 as_user ./ueguard request "$job"
+  has "$output" 'denied'
+  SLURM_JOB_ID=$job run -1 as_user ./ueguard checkpointed --requeue
+  run ! as_user ./ueguard pause
+  run ! as_user ./ueguard release
+  run ! as_user scontrol update "JobId=$job" 'AdminComment=ueguard:{checkpoint=TERM}'
+
+  # An engine of the user's own has the user's rights.
+  edac_line n2 UE | as_user tee home/forged.log
+  printf '[store]\ndatabase=%s/home/s.db\n[sources]\npath=%s/home/*.log\n[drain]\nmode=act\n' "$PWD" "$PWD" |
+    as_user tee home/my.conf
+  { eventually grep -q 'cannot update node n2' own.log; } |
+    as_user ./ueguard run --lifeline --config home/my.conf 2>own.log
+  has "$(<own.log)" 'cannot update node n2'
+
+  reviewed
+  drained_are ''
+  job_is "$job" RUNNING
+  [[ ! -e theirs.saves && $(job_field "$job" Comment) == '(null)' ]]
+}
