@@ -68,7 +68,7 @@ struct Settings {
     double time_scale = 0;
   } policy;
   struct {
-    Duration interval{};
+    std::optional<Duration> interval;  // auto: none
   } engine;
   struct {
     std::string file;
