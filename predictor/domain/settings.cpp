@@ -56,8 +56,8 @@ NodeHours planned_work(Text text) {
 }
 
 template <class Value>
-std::optional<Value> or_word(Text word, Value (*parse)(Text), Text text) {
-  if (lowercase(text) == word) return std::nullopt;
+std::optional<Value> or_never(Value (*parse)(Text), Text text) {
+  if (lowercase(text) == "never") return std::nullopt;
   return parse(text);
 }
 
@@ -65,6 +65,11 @@ NodeLimit node_limit(Text text) {
   constexpr Text kExpected = "a number of nodes, or a share up to 100%";
   if (ends_with(text, "%")) return {require(parse_share(text), text, kExpected), true};
   return {static_cast<double>(require(parse_integer<std::uint32_t>(text), text, kExpected)), false};
+}
+
+void set_interval(Settings& settings, Text text) {
+  settings.engine.automatic = lowercase(text) == "auto";
+  settings.engine.interval = settings.engine.automatic ? 1min : at_least<100>(text);
 }
 
 struct Key {
@@ -79,20 +84,20 @@ struct Key {
 #define UEGUARD_SET(field, value) [](Settings& s, Text t) { s.field = value; }
 constexpr Key kKeys[] = {
   {"store", "database", "/var/lib/ueguard/ueguard.db", UEGUARD_SET(store.database, path(t))},
-  {"store", "keep_detail", "90d", UEGUARD_SET(store.keep_detail, or_word("never", at_least<86'400'000>, t))},
+  {"store", "keep_detail", "90d", UEGUARD_SET(store.keep_detail, or_never(at_least<86'400'000>, t))},
   {"sources", "path", "/var/log/ueguard/*.log",
    [](Settings& s, Text t) { s.sources.paths.push_back(path(t)); }, true},
   {"sources", "timezone", "", UEGUARD_SET(sources.timezone, t)},
   {"sources", "labels", "", UEGUARD_SET(sources.labels, path_or_none(t))},
   {"sources", "stale_after", "2h", UEGUARD_SET(sources.stale_after, at_least<1000>(t))},
   {"model", "starter", "", UEGUARD_SET(model.starter, path_or_none(t))},
-  {"model", "retrain", "7d", UEGUARD_SET(model.retrain, or_word("never", at_least<1000>, t))},
+  {"model", "retrain", "7d", UEGUARD_SET(model.retrain, or_never(at_least<1000>, t))},
   {"checkpoint", "mode", "act", UEGUARD_SET(checkpoint.mode, mode(t))},
   {"checkpoint", "default_cost", "2min", UEGUARD_SET(checkpoint.default_cost, at_least<1>(t))},
   {"checkpoint", "min_interval", "10min", UEGUARD_SET(checkpoint.min_interval, at_least<0>(t))},
   {"checkpoint", "max_nodes", "2048", UEGUARD_SET(checkpoint.max_nodes, node_limit(t))},
   {"steer", "mode", "act", UEGUARD_SET(steer.mode, mode(t))},
-  {"steer", "above", "never", UEGUARD_SET(steer.above, or_word("never", planned_work, t))},
+  {"steer", "above", "never", UEGUARD_SET(steer.above, or_never(planned_work, t))},
   {"drain", "mode", "observe", UEGUARD_SET(drain.mode, mode(t))},
   {"drain", "max_nodes", "1%", UEGUARD_SET(drain.max_nodes, node_limit(t))},
   {"drain", "max_per_partition", "50%", UEGUARD_SET(drain.max_per_partition, node_limit(t))},
@@ -100,7 +105,7 @@ constexpr Key kKeys[] = {
   {"drain", "breaker", "1%", UEGUARD_SET(drain.breaker, node_limit(t))},
   {"drain", "program", "", UEGUARD_SET(drain.program, path_or_none(t))},
   {"policy", "time_scale", "1", UEGUARD_SET(policy.time_scale, positive_number(t))},
-  {"engine", "interval", "auto", UEGUARD_SET(engine.interval, or_word("auto", at_least<100>, t))},
+  {"engine", "interval", "auto", set_interval},
   {"metrics", "file", "", UEGUARD_SET(metrics.file, path_or_none(t))},
 };
 #undef UEGUARD_SET

@@ -68,7 +68,9 @@ struct Settings {
     double time_scale = 0;
   } policy;
   struct {
-    std::optional<Duration> interval;  // auto: none
+    Duration interval{};
+    // The interval was not given, and shrinks with time_scale and min_interval.
+    bool automatic = false;
   } engine;
   struct {
     std::string file;

@@ -13,7 +13,6 @@ namespace ueguard {
 namespace {
 
 constexpr auto kReadBudget = 50ms;
-constexpr Duration kUsualPeriod = 1min;
 constexpr auto kShortestPeriod = 250ms;
 constexpr auto kUnfinishedPeriod = 5s;
 constexpr auto kSavePeriod = 10min;
@@ -193,10 +192,10 @@ Settings Watch::settings_in_force() const {
 }
 
 Duration Watch::review_period() const {
-  const Duration scaled = kUsualPeriod / settings_.policy.time_scale;
+  if (!settings_.engine.automatic) return settings_.engine.interval;
+  const Duration scaled = settings_.engine.interval / settings_.policy.time_scale;
   const Duration within_rest = std::max<Duration>(settings_.checkpoint.min_interval / 2, 1s);
-  return settings_.engine.interval.value_or(
-      std::max<Duration>(std::min(scaled, within_rest), kShortestPeriod));
+  return std::max<Duration>(std::min(scaled, within_rest), kShortestPeriod);
 }
 
 EngineState Watch::state() const {
