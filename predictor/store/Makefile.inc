@@ -31,3 +31,8 @@ unit_tests_SOURCES += \
 	tests/unit/store/identity_test.cpp \
 	tests/unit/store/sources_test.cpp \
 	tests/unit/store/store_test.cpp
+
+EXTRA_PROGRAMS += store-timing
+bench_programs += store-timing$(EXEEXT)
+store_timing_SOURCES = tests/bench/store_timing.cpp
+store_timing_LDADD = $(predictor_libs)

@@ -27,6 +27,8 @@ class ReportPacker {
  public:
   void add(const Report& report);
   const std::string& bytes() const { return bytes_; }
+  // Has the processor fetch the memory that add() will write.
+  void prefetch() const { __builtin_prefetch(bytes_.data() + bytes_.size()); }
 
  private:
   std::string bytes_;

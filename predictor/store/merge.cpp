@@ -130,6 +130,7 @@ std::int64_t pair_again(StoredNode& node, std::vector<Report>& reports,
   }
   pair_reports(reports, node.slot(""));
   std::vector<Report> added;
+  added.reserve(reports.size() - before.size());
   std::int64_t rise = 0;
   bool rewritten = false;
   Time changed_from = Time::max();

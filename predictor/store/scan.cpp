@@ -1,8 +1,9 @@
 // Reading the history: the store keeps it by node, and gives it by time.
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
-#include <queue>
+#include <numeric>
 #include <unordered_map>
 
 #include "predictor/store/chunk.hpp"
@@ -67,9 +68,9 @@ class NodeCursor {
                "SELECT node, reports FROM chunks WHERE node = ? AND lane = ? AND start >= ?"
                " AND start < ? ORDER BY start",
                node, int{kRareLane}, first_start(kRareLane), end);
-    while (rows.next()) collect(database, rows, view, range, rare_);
-    sort_by_time(rare_);
-    std::reverse(rare_.begin(), rare_.end());
+    while (rows.next()) collect(database, rows, view, range, ready_);
+    sort_by_time(ready_);
+    std::reverse(ready_.begin(), ready_.end());
     next_start_ = first_start(kFrequentLane);
     advance_frequent();
   }
@@ -78,21 +79,24 @@ class NodeCursor {
   ~NodeCursor() = default;
 
   // Time::max() at the end.
-  Time time() const { return std::min(frequent_time_, rare_time()); }
+  Time time() const { return std::min(frequent_time_, ready_time()); }
 
   Event take() {
-    if (frequent_time_ <= rare_time()) {
+    if (frequent_time_ <= ready_time()) {
       const Event event = view_(node_, frequent_.report());
       advance_frequent();
       return event;
     }
-    const Event event = rare_.back();
-    rare_.pop_back();
+    const Event event = ready_.back();
+    ready_.pop_back();
     return event;
   }
 
+  // The last that were taken, in whole seconds.
+  void put_back(const Event& event) { ready_.push_back(event); }
+
  private:
-  Time rare_time() const { return rare_.empty() ? Time::max() : rare_.back().time; }
+  Time ready_time() const { return ready_.empty() ? Time::max() : ready_.back().time; }
 
   Time first_start(Lane lane) const {
     if (range_.from == Time::min()) return range_.from;
@@ -128,35 +132,107 @@ class NodeCursor {
   const EventView& view_;
   NodeId node_;
   TimeRange range_;
-  std::vector<Event> rare_;  // the latest first
+  // The rare lane, and what was put back; the latest first.
+  std::vector<Event> ready_;
   Time next_start_;
   std::string chunk_;
   ReportUnpacker frequent_;
   Time frequent_time_;
 };
 
-// Visits the events of `nodes` by time and then in the order of `nodes`.
-void merge_nodes(Database& database, const EventView& view, const std::vector<NodeId>& nodes,
-                 TimeRange range, const EventVisitor& visit) {
-  std::deque<NodeCursor> cursors;
-  using Next = std::pair<Time, std::size_t>;
-  std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
-  for (const NodeId node : nodes) {
-    const Time time = cursors.emplace_back(database, view, node, range).time();
-    time == Time::max() ? cursors.pop_back() : queue.emplace(time, cursors.size() - 1);
+// Gives the events of many nodes by time, and within a second in the order of the nodes. It takes
+// a window of time from each and sorts that, which touches far less memory than a heap of nodes.
+class NodeMerger {
+ public:
+  NodeMerger(Database& database, const EventView& view, const std::vector<NodeId>& nodes,
+             TimeRange range) {
+    for (const NodeId node : nodes) {
+      const Time time = cursors_.emplace_back(database, view, node, range).time();
+      time == Time::max() ? cursors_.pop_back() : next_times_.push_back(time);
+    }
+    usual_size_ = std::max<std::size_t>(4096, 8 * cursors_.size());
   }
-  while (!queue.empty()) {
-    Next next = queue.top();
-    queue.pop();
-    NodeCursor& cursor = cursors[next.second];
-    const Next rival = queue.empty() ? Next(Time::max(), 0) : queue.top();
-    do {
-      visit(cursor.take());
-      next.first = cursor.time();
-    } while (next < rival);
-    if (next.first != Time::max()) queue.push(next);
+
+  void visit_all(const EventVisitor& visit) {
+    for (Seconds width = 1h; !cursors_.empty();) {
+      const Time start = *std::min_element(next_times_.begin(), next_times_.end());
+      if (start == Time::max()) return;
+      if (!take_window(start, width)) {
+        put_window_back();
+        width = std::max(width / 8, 1s);
+        continue;
+      }
+      sort_window(start, width);
+      for (const Key& key : keys_) visit(window_[key.index]);
+      if (window_.size() < usual_size_ / 2) width = std::min(2 * width, kWidest);
+      if (window_.size() > usual_size_ * 2) width = std::max(width / 2, 1s);
+    }
   }
-}
+
+ private:
+  static constexpr unsigned kDigitBits = 11;
+  static constexpr Seconds kWidest{1 << 2 * kDigitBits};
+  struct Key {
+    std::uint32_t second;
+    std::uint32_t index;
+  };
+
+  // Returns false if the window holds too many events, as when a storm begins.
+  bool take_window(Time start, Seconds width) {
+    window_.clear();
+    runs_.clear();
+    const Time end = start + width;
+    for (std::size_t i = 0; i < next_times_.size(); ++i) {
+      if (next_times_[i] >= end) continue;
+      runs_.emplace_back(i, window_.size());
+      NodeCursor& cursor = cursors_[i];
+      for (Time& time = next_times_[i]; time < end;) {
+        if (window_.size() > 8 * usual_size_ && width > 1s) return false;
+        for (const Time second = time; time == second; time = cursor.time()) {
+          window_.push_back(cursor.take());
+        }
+      }
+    }
+    return true;
+  }
+
+  void put_window_back() {
+    for (; !runs_.empty(); runs_.pop_back()) {
+      const auto [i, first] = runs_.back();
+      for (; window_.size() > first; window_.pop_back()) cursors_[i].put_back(window_.back());
+      next_times_[i] = cursors_[i].time();
+    }
+  }
+
+  // A radix sort, which is stable.
+  void sort_window(Time start, Seconds width) {
+    keys_.resize(window_.size());
+    sorted_.resize(window_.size());
+    for (std::uint32_t i = 0; i < keys_.size(); ++i) {
+      keys_[i] = {static_cast<std::uint32_t>((window_[i].time - start).count()), i};
+    }
+    for (unsigned shift = 0; runs_.size() > 1 && (width.count() - 1) >> shift != 0;
+         shift += kDigitBits) {
+      const auto digit = [shift](Key key) {
+        return key.second >> shift & ((1U << kDigitBits) - 1);
+      };
+      std::array<std::uint32_t, 1 << kDigitBits> places{};
+      for (const Key key : keys_) ++places[digit(key)];
+      std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+      for (const Key key : keys_) sorted_[places[digit(key)]++] = key;
+      keys_.swap(sorted_);
+    }
+  }
+
+  std::deque<NodeCursor> cursors_;
+  std::vector<Time> next_times_;  // of `cursors_`
+  std::size_t usual_size_ = 0;
+  std::vector<Event> window_;
+  // Each cursor that gave to the window, and where its events start.
+  std::vector<std::pair<std::size_t, std::size_t>> runs_;
+  std::vector<Key> keys_;
+  std::vector<Key> sorted_;
+};
 
 // By name, so that the order of events does not depend on the order of import.
 std::vector<NodeId> nodes_by_name(Database& database) {
@@ -218,7 +294,7 @@ void Store::scan_nodes(const std::vector<NodeId>& nodes, TimeRange range,
   reading([&] {
     EventView view(EventView::kHappened);
     for (const NodeId node : nodes) view.learn_slots(*database_, node);
-    merge_nodes(*database_, view, nodes, range, visit);
+    NodeMerger(*database_, view, nodes, range).visit_all(visit);
   });
 }
 
@@ -226,7 +302,7 @@ void Store::scan_as_logged(const std::vector<NodeId>& nodes, TimeRange range,
                            const EventVisitor& visit) const {
   reading([&] {
     const EventView view(EventView::kLogged);
-    merge_nodes(*database_, view, nodes, range, visit);
+    NodeMerger(*database_, view, nodes, range).visit_all(visit);
   });
 }
 

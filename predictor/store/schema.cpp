@@ -149,7 +149,8 @@ std::size_t version_of(Database& database) {
 }
 
 void migrate(Database& database) {
-  database.script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+  database.script(
+      "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
   database.writing([&] {
     for (std::size_t next = version_of(database); next < kMigrations.size(); ++next) {
       database.script(kMigrations.at(next));

@@ -1,7 +1,12 @@
 #include "predictor/store/sink.hpp"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <algorithm>
 #include <thread>
+#include <unordered_map>
+#include <utility>
 
 #include "predictor/store/identity.hpp"
 
@@ -35,17 +40,32 @@ struct StoreSink::Progress {
   bool within_node() const { return stored < reports.size(); }
 };
 
-std::uint32_t StoreSink::Names::number(std::string_view name) {
-  const auto found = numbers_.find(name);
-  if (found != numbers_.end()) return found->second;
-  const auto number = static_cast<std::uint32_t>(names_.size());
-  numbers_.emplace(names_.emplace_back(name), number);
-  return number;
+StoreSink::Names::Place& StoreSink::Names::place_of(std::string_view name, std::uint32_t hash) {
+  for (std::size_t at = hash;; ++at) {
+    Place& place = places_[at & (places_.size() - 1)];
+    if (place.number == UINT32_MAX || (place.hash == hash && names_[place.number] == name))
+      return place;
+  }
 }
 
-StoreSink::Held& StoreSink::held_for(std::string_view node) {
+std::uint32_t StoreSink::Names::number(std::string_view name) {
+  const auto hash = static_cast<std::uint32_t>(XXH3_64bits(name.data(), name.size()));
+  Place& place = place_of(name, hash);
+  if (place.number != UINT32_MAX) return place.number;
+  place = {hash, static_cast<std::uint32_t>(names_.size())};
+  names_.emplace_back(name);
+  if (2 * names_.size() > places_.size()) {
+    for (const Place old : std::exchange(places_, std::vector<Place>(2 * places_.size()))) {
+      if (old.number != UINT32_MAX) place_of(names_[old.number], old.hash) = old;
+    }
+  }
+  return names_.size() - 1;
+}
+
+std::uint32_t StoreSink::number_of(std::string_view node) {
   const std::uint32_t number = nodes_.number(node);
-  return number < held_.size() ? held_[number] : held_.emplace_back();
+  if (number == held_.size()) held_.emplace_back();
+  return number;
 }
 
 void StoreSink::add(const Record& record) {
@@ -53,7 +73,9 @@ void StoreSink::add(const Record& record) {
     store_.writing([&] { source_ = raise_counter(*store_.database_, "source"); });
   }
   const bool boot = record.kind == Kind::boot;
-  Report report;
+  const std::uint32_t node = number_of(record.node);
+  arrived_[arrived_count_].node = node;
+  Report& report = arrived_[arrived_count_].report;
   report.time = record.time;
   report.address = record.address.value_or(0);
   report.address_64k = record.address_64k.value_or(0);
@@ -66,16 +88,32 @@ void StoreSink::add(const Record& record) {
   report.channel = record.channel;
   report.before_boot = record.before_boot;
   report.repeat = record.repeat;
+  report.period = 0;
   if (record.reporter == Reporter::sysfs) {
     const Seconds period = record.since ? record.time - *record.since : kUsualSnapshotInterval;
     report.period = std::clamp(period, 0s, kPairingReach).count();
   }
   report.sources = {source_, 0};
   report.outcome = {true, 0, report.slot, report.location};
-  Held& held = held_for(record.node);
-  held.reports.add(report);
-  raise_to(held.last_line, record.time);
-  if (++held_count_ >= kMostHeld || ++held.count >= kMostHeldOfNode) flush();
+
+  __builtin_prefetch(&held_[node]);
+  __builtin_prefetch(&held_[node].last_heartbeat);
+  if (++arrived_count_ == arrived_.size() && !hold_arrived()) flush();
+}
+
+// Packing reports some at a time lets the processor wait for their nodes' memory at once. Returns
+// whether there is room for more.
+bool StoreSink::hold_arrived() {
+  bool room = (held_count_ += arrived_count_) < kMostHeld;
+  for (std::size_t i = 0; i < arrived_count_; ++i) held_[arrived_[i].node].reports.prefetch();
+  for (std::size_t i = 0; i < arrived_count_; ++i) {
+    Held& held = held_[arrived_[i].node];
+    held.reports.add(arrived_[i].report);
+    raise_to(held.last_line, arrived_[i].report.time);
+    room = ++held.count < kMostHeldOfNode && room;
+  }
+  arrived_count_ = 0;
+  return room;
 }
 
 void StoreSink::inventory(std::string_view node, std::optional<Time> time,
@@ -87,7 +125,7 @@ void StoreSink::inventory(std::string_view node, std::optional<Time> time,
 }
 
 void StoreSink::alive(std::string_view node, Time time, Sign sign) {
-  Held& held = held_for(node);
+  Held& held = held_[number_of(node)];
   raise_to(sign == Sign::heartbeat ? held.last_heartbeat : held.last_line, time);
 }
 
@@ -98,6 +136,7 @@ void StoreSink::start_source() {
 
 void StoreSink::flush() {
   const bool own_commits = !store_.database_->in_transaction();
+  hold_arrived();
   Progress progress;
   const auto unfinished = [&] {
     return progress.within_node() || progress.next_node < held_.size();
@@ -119,6 +158,7 @@ void StoreSink::store_some(Progress& progress) {
   const bool resumed = progress.within_node();
   const std::uint32_t number = resumed ? progress.next_node - 1 : progress.next_node++;
   StoredNode node(*store_.database_, nodes_[number]);
+  if (held_count_ > kJournalEvents) node.skip_journal();
   if (!resumed) {
     take_up(node, held_[number], progress.reports);
     progress.stored = 0;
@@ -140,6 +180,7 @@ void StoreSink::take_up(StoredNode& node, Held& held, std::vector<Report>& repor
       " last_heartbeat = coalesce(max(last_heartbeat, ?2), last_heartbeat, ?2) WHERE id = ?3",
       held.last_line, held.last_heartbeat, node.id());
   reports.clear();
+  reports.reserve(held.count);
   std::vector<Report> rare;
   std::unordered_map<std::uint32_t, SlotId> slots;
   for (ReportUnpacker unpacker(held.reports.bytes()); unpacker.next();) {

@@ -1,12 +1,13 @@
 // The way into the store's history: records go in, in any order, and each error counts once.
 #pragma once
 
+#include <array>
 #include <cstddef>
-#include <deque>
+
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+
 #include <vector>
 
 #include "predictor/ingest/record.hpp"
@@ -48,8 +49,15 @@ class StoreSink : public RecordSink {
     const std::string& operator[](std::uint32_t number) const { return names_[number]; }
 
    private:
-    std::deque<std::string> names_;
-    std::unordered_map<std::string_view, std::uint32_t> numbers_;
+    // A hash table in one piece: with 10,000 nodes, a lookup costs what it misses in the cache.
+    struct Place {
+      std::uint32_t hash = 0;
+      std::uint32_t number = UINT32_MAX;
+    };
+    Place& place_of(std::string_view name, std::uint32_t hash);
+
+    std::vector<std::string> names_;
+    std::vector<Place> places_ = std::vector<Place>(16);
   };
 
   // The slots of these reports are numbers of `labels_`.
@@ -59,9 +67,14 @@ class StoreSink : public RecordSink {
     std::optional<Time> last_line;
     std::optional<Time> last_heartbeat;
   };
+  struct Arrived {
+    std::uint32_t node = 0;
+    Report report;
+  };
   struct Progress;
 
-  Held& held_for(std::string_view node);
+  std::uint32_t number_of(std::string_view node);
+  bool hold_arrived();
   void store_some(Progress& progress);
   void take_up(StoredNode& node, Held& held, std::vector<Report>& reports);
 
@@ -71,6 +84,8 @@ class StoreSink : public RecordSink {
   Names labels_;
   std::vector<Held> held_;  // by the numbers of `nodes_`
   std::size_t held_count_ = 0;
+  std::array<Arrived, 32> arrived_;
+  std::size_t arrived_count_ = 0;
   FoldLedger ledger_;
   SinkTally tally_;
 };

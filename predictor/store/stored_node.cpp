@@ -11,7 +11,6 @@ namespace {
 constexpr std::ptrdiff_t kReportsInChunk = 256;
 // Whoever misses more than this reads the node again, which is then no slower.
 constexpr std::size_t kLargestJournalEntry = 8192;
-constexpr std::int64_t kJournalEvents = 100'000;
 
 constexpr const char* kChunkAtOrBefore =
     "SELECT id, start, reports FROM chunks WHERE node = ? AND lane = ? AND start <= ? "
@@ -89,7 +88,8 @@ void StoredNode::note_rewritten(Time from) { note(1, std::nullopt, from); }
 
 void StoredNode::note_added(const std::vector<Report>& reports) {
   if (reports.empty()) return;
-  if (reports.size() > kLargestJournalEntry) return note_rewritten(earliest_event(reports));
+  if (skip_journal_ || reports.size() > kLargestJournalEntry)
+    return note_rewritten(earliest_event(reports));
   note(reports.size(), Bytes{seal(reports.data(), reports.data() + reports.size())}, std::nullopt);
 }
 

@@ -13,6 +13,9 @@
 
 namespace ueguard {
 
+// The journal keeps so many of the events that were last added.
+constexpr std::int64_t kJournalEvents = 100'000;
+
 // Raises one of the store's counters, and returns it.
 std::int64_t raise_counter(Database& database, std::string_view name);
 
@@ -41,6 +44,8 @@ class StoredNode {
   void note_added(const std::vector<Report>& reports);
   void note_rewritten(Time from);
   void note_fleet_changed();
+  // So much is being added that the journal would not keep it.
+  void skip_journal() { skip_journal_ = true; }
 
  private:
   void note(std::size_t weight, std::optional<Bytes> reports, std::optional<Time> rewritten_from);
@@ -52,6 +57,7 @@ class StoredNode {
   std::unordered_map<SlotId, std::string> labels_;
   std::unordered_map<std::string_view, SlotId> slots_;
   bool has_new_slots_ = false;
+  bool skip_journal_ = false;
 };
 
 // Neighbouring chunks of one lane, unpacked to be changed. A second never spans two chunks.

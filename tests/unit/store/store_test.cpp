@@ -74,6 +74,19 @@ TEST(scans_give_by_time_what_was_written_in_any_order) {
          text_of(records, [&](const Record& r) { return inside(r) && r.node == fleet.nodes[1]; }));
 }
 
+TEST(a_scan_keeps_its_order_when_a_storm_breaks_a_calm) {
+  std::vector<Record> records = scattered_records(300);
+  for (int i = 0; i < 90'000; ++i) {
+    Record& record = records.emplace_back(record_at(5000 + i / 900));
+    record.node = std::array{"n1", "n2", "n3"}.at(i % 900 / 300);
+    record.kind = i % 300 == 299 ? Kind::ue : Kind::ce;
+    record.location.row = Coordinate(i);
+  }
+  Store store = memory_store();
+  write(store, records);
+  EXPECT(history_of(store) == text_of(records, [](const Record&) { return true; }));
+}
+
 TEST(changes_give_added_events_and_rewritten_nodes) {
   Store store = memory_store();
   EXPECT(!store.span());
