@@ -1,0 +1,61 @@
+/* A clean run's account of itself, from which a campaign is planned. */
+#include <string.h>
+#include <time.h>
+
+#include "plugin/libueguard/fault_state.h"
+
+/* A span also ends with time, so that a page can be lost at any instant with a short alarm. The
+ * spans grow with the run, which keeps their number in the thousands. */
+#define SHORTEST_SPAN_SECONDS 50e-6
+#define SPAN_SHARE_OF_RUN (1.0 / 256)
+
+static struct fault_span told = {.stage = FAULT_NO_STAGE};
+static struct fault_size told_size[FAULT_MOST_STRUCTURES];
+static uint32_t told_owns;
+static uint32_t stages_measured;
+static double start;
+
+static void tell_name(struct fault_report report, const char* name) {
+  memcpy(report.name, name, FAULT_NAME_SIZE);
+  fault_send(&report);
+}
+
+static void tell_names(struct fault_span* span) {
+  for (uint32_t i = 0; i < fault_state.structures; ++i) {
+    const struct fault_structure* structure = &fault_state.structure[i];
+    span->named |= (uint64_t)(structure->bytes > 0) << i;
+    span->paged |= (uint64_t)(structure->paged_bytes > 0) << i;
+    struct fault_size* most = &told_size[i];
+    if (structure->bytes <= most->bytes && structure->paged_bytes <= most->paged_bytes) continue;
+    if (structure->bytes > most->bytes) most->bytes = structure->bytes;
+    if (structure->paged_bytes > most->paged_bytes) most->paged_bytes = structure->paged_bytes;
+    tell_name((struct fault_report){.news = FAULT_NAMED, .index = i, .size = *most},
+              structure->name);
+  }
+  for (; told_owns < fault_state.owns; ++told_owns) {
+    tell_name((struct fault_report){.news = FAULT_FEATURE, .index = told_owns},
+              fault_state.own_name[told_owns]);
+  }
+}
+
+void fault_survey(uint64_t first_call) {
+  const double now = fault_read_clock(CLOCK_MONOTONIC);
+  if (start == 0) start = now;
+  struct fault_span span = {.call = first_call, .stage = fault_state.stage, .seconds = now - start};
+  tell_names(&span);
+  const double length = span.seconds - told.seconds;
+  if (span.stage == told.stage && span.named == told.named && span.paged == told.paged &&
+      (length < SHORTEST_SPAN_SECONDS || length < span.seconds * SPAN_SHARE_OF_RUN)) {
+    return;
+  }
+  if ((stages_measured >> span.stage & 1) == 0) {
+    stages_measured |= 1U << span.stage;
+    span.threads = (uint32_t)fault_status_field("Threads:");
+    /* The kernel reads a lost page of a file again; only these kinds cost the program its data. */
+    span.resident_bytes = 1024 * (fault_status_field("RssAnon:") + fault_status_field("RssShmem:"));
+  }
+  told = span;
+  fault_send(&(struct fault_report){.news = FAULT_SPAN, .span = span});
+  /* The time that this took is not the program's. */
+  start += fault_read_clock(CLOCK_MONOTONIC) - now;
+}

@@ -1,0 +1,15 @@
+// What the held-out decks say of the chosen model, beyond its two rates.
+#pragma once
+
+#include "predictor/fault/study.hpp"
+
+namespace ueguard {
+
+std::vector<Importance> shuffled_importances(const FaultEvidence& evidence,
+                                             const Committee& members, const StudyOptions& options);
+
+// Each structure and stage weighs as its share of the run's memory and time. The rest of the
+// memory, and the time before the first report of progress, count as not survived.
+Survival survival_of(const FaultEvidence& evidence, const FaultModel& model);
+
+}  // namespace ueguard

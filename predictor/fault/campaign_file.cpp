@@ -1,0 +1,210 @@
+#include "predictor/fault/campaign_file.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
+#include "predictor/store/store.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr int kCampaignId = 0x55454746;  // "UEGF"
+constexpr int kCampaignVersion = 1;
+
+// It keeps a rollback journal, since WAL does not work on the shared file systems of clusters.
+constexpr const char* kCampaignSchema = R"(
+CREATE TABLE deck (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE result (deck INTEGER NOT NULL, name TEXT NOT NULL, value REAL NOT NULL,
+  tolerance REAL NOT NULL);
+CREATE TABLE feature (deck INTEGER NOT NULL, name TEXT NOT NULL);
+CREATE TABLE exposure (deck INTEGER NOT NULL, structure TEXT NOT NULL, stage INTEGER NOT NULL,
+  share REAL NOT NULL);
+-- own: the deck's features, in the order of their names, as little-endian floats
+CREATE TABLE trial (deck INTEGER NOT NULL, id INTEGER NOT NULL, fault TEXT NOT NULL,
+  outcome TEXT NOT NULL, rank INTEGER NOT NULL, structure TEXT NOT NULL, bytes INTEGER NOT NULL,
+  stage INTEGER NOT NULL, bits INTEGER NOT NULL, element INTEGER NOT NULL, place INTEGER NOT NULL,
+  own BLOB NOT NULL, PRIMARY KEY (deck, id)) WITHOUT ROWID;
+)";
+
+std::string existing(const std::string& path, CampaignFile::Access access) {
+  if (access == CampaignFile::Access::read && ::access(path.c_str(), R_OK) != 0) {
+    throw Error(fmt::format("{}; ueguard fault inject makes it", system_failure(path).what()));
+  }
+  return path;
+}
+
+std::optional<Trial> read_trial(const Query& row, const std::vector<std::string>& structures,
+                                std::size_t owns) {
+  Trial trial;
+  fault_signature& at = trial.signature;
+  std::string_view fault, ending, structure, own;
+  row.into(trial.id, fault, ending, trial.rank, structure, at.bytes, at.stage, at.bits, at.element,
+           at.place, own);
+  const auto kind = parse_name<fault_kind>(kFaultNames, fault);
+  const auto outcome = parse_name<Outcome>(kOutcomeNames, ending);
+  at.structure = place_among(structures, structure);
+  if (!kind || !outcome || at.structure == structures.size() || at.stage >= FAULT_STAGES ||
+      at.bits >= FAULT_BIT_BUCKETS || owns > FAULT_MOST_OWN || own.size() != owns * sizeof(float)) {
+    return std::nullopt;
+  }
+  trial.kind = *kind;
+  trial.outcome = *outcome;
+  at.owns = static_cast<std::uint32_t>(owns);
+  own.copy(reinterpret_cast<char*>(at.own), own.size());
+  return trial;
+}
+
+}  // namespace
+
+CampaignFile::CampaignFile(const std::string& path, Access access)
+    : database_(existing(path, access), access == Access::create) {
+  if (access == Access::create && ::access(path.c_str(), W_OK) != 0) throw system_failure(path);
+  guarded([&] {
+    const auto work = [&] { prepare(access); };
+    access == Access::create ? database_.writing(work) : database_.reading(work);
+  });
+}
+
+// The store's own advice, to import the logs again, would be wrong here.
+void CampaignFile::guarded(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const CorruptStore&) {
+    throw InputError(path(), 0, "this is no fault campaign, or a damaged one; name another file");
+  }
+}
+
+void CampaignFile::prepare(Access access) {
+  if (access == Access::create && database_.value<int>("SELECT count(*) FROM sqlite_schema") == 0) {
+    database_.script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                 kCampaignSchema, kCampaignId, kCampaignVersion)
+                         .c_str());
+  }
+  if (database_.value<int>("PRAGMA application_id") != kCampaignId) database_.damaged("");
+  if (database_.value<int>("PRAGMA user_version") > kCampaignVersion) {
+    throw InputError(path(), 0, "a newer ueguard wrote this campaign");
+  }
+}
+
+std::optional<Deck> CampaignFile::find_deck(const std::string& name) {
+  const auto id = database_.value<std::int64_t>("SELECT id FROM deck WHERE name = ?", name);
+  if (!id) return std::nullopt;
+  Deck deck;
+  deck.name = name;
+  Query results(database_,
+                "SELECT name, value, tolerance FROM result WHERE deck = ? ORDER BY rowid", *id);
+  for (NamedResult result; results.next(); deck.results.push_back(result)) {
+    results.into(result.name, result.value, result.tolerance);
+  }
+  Query features(database_, "SELECT name FROM feature WHERE deck = ? ORDER BY name", *id);
+  while (features.next()) deck.features.push_back(features.get<std::string>(0));
+  Query cells(database_,
+              "SELECT structure, stage, share FROM exposure WHERE deck = ? ORDER BY structure",
+              *id);
+  while (cells.next()) {
+    const auto structure = cells.get<std::string>(0);
+    if (deck.structures.empty() || deck.structures.back().name != structure) {
+      deck.structures.push_back({structure, {}});
+    }
+    if (cells.get<std::size_t>(1) >= FAULT_STAGES) database_.damaged("");
+    deck.structures.back().exposure[cells.get<std::size_t>(1)] = cells.get<double>(2);
+  }
+  return deck;
+}
+
+Deck CampaignFile::require_deck(const std::string& name) {
+  std::optional<Deck> deck = find_deck(name);
+  if (!deck) throw InputError(path(), 0, "it has no deck " + quote(name));
+  return std::move(*deck);
+}
+
+void CampaignFile::insert_deck(const Deck& deck) {
+  database_.run("INSERT INTO deck (name) VALUES (?)", deck.name);
+  const auto id = database_.value<std::int64_t>("SELECT last_insert_rowid()");
+  for (const NamedResult& result : deck.results) {
+    database_.run("INSERT INTO result VALUES (?, ?, ?, ?)", id, result.name, result.value,
+                  result.tolerance);
+  }
+  for (const std::string& feature : deck.features) {
+    database_.run("INSERT INTO feature VALUES (?, ?)", id, feature);
+  }
+  for (const DeckStructure& structure : deck.structures) {
+    for (std::size_t stage = 0; stage < FAULT_STAGES; ++stage) {
+      database_.run("INSERT INTO exposure VALUES (?, ?, ?, ?)", id, structure.name, stage,
+                    structure.exposure[stage]);
+    }
+  }
+}
+
+void CampaignFile::add_deck(const Deck& deck) {
+  const auto work = [&] {
+    const std::optional<Deck> stored = find_deck(deck.name);
+    if (!stored) return insert_deck(deck);
+    if (stored->is_like(deck)) return;
+    throw InputError(path(), 0,
+                     fmt::format("deck {} had other results, tolerances, structures or features "
+                                 "when its trials were run; start a new file with --db",
+                                 quote(deck.name)));
+  };
+  guarded([&] { database_.writing(work); });
+}
+
+void CampaignFile::add_trials(const std::string& deck, const std::vector<Trial>& trials) {
+  const auto work = [&] {
+    const Deck stored = require_deck(deck);
+    for (const Trial& trial : trials) {
+      const fault_signature& at = trial.signature;
+      const Bytes own{
+          {reinterpret_cast<const char*>(at.own), stored.features.size() * sizeof(float)}};
+      database_.run(
+          "INSERT OR IGNORE INTO trial VALUES "
+          "((SELECT id FROM deck WHERE name = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          deck, trial.id, kFaultNames.at(trial.kind),
+          kOutcomeNames.at(static_cast<std::size_t>(trial.outcome)), trial.rank,
+          stored.structures.at(at.structure).name, at.bytes, at.stage, at.bits, at.element,
+          at.place, own);
+    }
+  };
+  guarded([&] { database_.writing(work); });
+}
+
+void CampaignFile::merge(CampaignFile& other) {
+  for (const Deck& deck : other.decks()) {
+    add_deck(deck);
+    add_trials(deck.name, other.trials(deck.name));
+  }
+}
+
+std::vector<Deck> CampaignFile::decks() {
+  std::vector<Deck> decks;
+  guarded([&] {
+    Query names(database_, "SELECT name FROM deck ORDER BY id");
+    while (names.next()) decks.push_back(require_deck(names.get<std::string>(0)));
+  });
+  return decks;
+}
+
+std::vector<Trial> CampaignFile::trials(const std::string& deck) {
+  std::vector<Trial> trials;
+  guarded([&] {
+    const Deck stored = require_deck(deck);
+    const std::vector<std::string> structures = stored.structure_names();
+    Query rows(
+        database_,
+        "SELECT id, fault, outcome, rank, structure, bytes, stage, bits, element, place, own "
+        "FROM trial WHERE deck = (SELECT id FROM deck WHERE name = ?) ORDER BY id",
+        deck);
+    while (rows.next()) {
+      const std::optional<Trial> trial = read_trial(rows, structures, stored.features.size());
+      if (!trial) database_.damaged("");
+      trials.push_back(*trial);
+    }
+  });
+  return trials;
+}
+
+}  // namespace ueguard

@@ -1,0 +1,143 @@
+#include "predictor/fault/job_array.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
+#include "predictor/domain/time.hpp"
+
+namespace ueguard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto kFirstPause = 500ms, kLongestPause = 30000ms;
+
+// Holds "job", with the array's id, and for each task N.db, N.log and, if it succeeded, N.done.
+fs::path parts_folder(const CampaignFile& file) { return fs::absolute(file.path() + ".parts"); }
+
+std::string shell_words(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    line += " '";
+    for (const char c : word) line += c == '\'' ? "'\\''" : std::string(1, c);
+    line += '\'';
+  }
+  return line;
+}
+
+struct Answer {
+  bool succeeded;
+  std::string text;
+};
+
+Answer ask_shell(const std::string& line) {
+  std::FILE* output = ::popen(line.c_str(), "re");
+  if (output == nullptr) throw system_failure("sh");
+  std::string text;
+  for (int c = 0; (c = std::fgetc(output)) != EOF;) text += static_cast<char>(c);
+  return {::pclose(output) == 0, std::string(trim(text))};
+}
+
+std::string last_line(const fs::path& path) {
+  std::ifstream file(path);
+  std::string last;
+  for (std::string line; std::getline(file, line);) last = line;
+  return last;
+}
+
+std::size_t tasks_in_queue(std::uint64_t job) {
+  const Answer queue = ask_shell(fmt::format(
+      "env -u SQUEUE_STATES -u SQUEUE_PARTITION squeue -h --array -o %i -j {} 2>&1", job));
+  if (queue.succeeded) return split(queue.text, '\n').size();
+  // Slurm forgets a job some minutes after it ends.
+  if (contains(queue.text, "Invalid job id")) return 0;
+  throw Error(fmt::format("squeue failed: {}; run the command again to go on waiting for job {}",
+                          queue.text, job));
+}
+
+void await_array(const fs::path& folder, const std::function<void(double)>& show) {
+  // sbatch adds ";CLUSTER" where there are several.
+  const std::string answer = last_line(folder / "job");
+  const auto job = parse_integer<std::uint64_t>(answer.substr(0, answer.find(';')));
+  if (!job) return;
+  std::size_t most = 0;
+  auto pause = kFirstPause;
+  for (std::size_t left = 0; (left = tasks_in_queue(*job)) > 0;) {
+    most = std::max(most, left);
+    show(1 - static_cast<double>(left) / static_cast<double>(most));
+    std::this_thread::sleep_for(pause);
+    pause = std::min(pause + pause / 8, kLongestPause);
+  }
+}
+
+void merge_parts(CampaignFile& file, const fs::path& folder) {
+  for (std::size_t task = 0;; ++task) {
+    const fs::path path = folder / fmt::format("{}.db", task);
+    if (!fs::exists(path)) return;
+    CampaignFile part(path, CampaignFile::Access::read);
+    file.merge(part);
+  }
+}
+
+void submit_array(const fs::path& folder, const JobArray& array) {
+  const auto after_name = array.command.begin() + 3;
+  const std::string script = fmt::format(
+      "#!/bin/sh\n"
+      "part={}/$SLURM_ARRAY_TASK_ID\n"
+      "{} --db \"$part.db\" --part \"$SLURM_ARRAY_TASK_ID/{}\"{} >\"$part.log\" 2>&1 &&\n"
+      "  : >\"$part.done\"\n",
+      trim(shell_words({folder})), shell_words({array.command.begin(), after_name}), array.tasks,
+      shell_words({after_name, array.command.end()}));
+  if (!(std::ofstream(folder / "script") << script << std::flush)) {
+    throw system_failure(folder.string());
+  }
+  // The shell stores the id, so that it is kept even if this process is killed just now.
+  const Answer refusal = ask_shell(fmt::format(
+      "sbatch --job-name=ueguard-fault --output=/dev/null{} --parsable --array=0-{}{} 2>&1 >{}",
+      shell_words(array.sbatch_options), array.tasks - 1, shell_words({folder / "script"}),
+      shell_words({folder / "job"})));
+  if (refusal.succeeded) return;
+  fs::remove_all(folder);
+  throw Error("cannot submit the job array: " + refusal.text);
+}
+
+}  // namespace
+
+void collect_array(CampaignFile& file, const std::function<void(double)>& show) {
+  const fs::path folder = parts_folder(file);
+  if (!fs::exists(folder / "job")) return;
+  await_array(folder, show);
+  merge_parts(file, folder);
+  fs::remove_all(folder);
+}
+
+void run_array(CampaignFile& file, const JobArray& array, const std::function<void(double)>& show) {
+  const fs::path folder = parts_folder(file);
+  fs::create_directory(folder);
+  for (std::size_t task = 0; task < array.tasks; ++task) {
+    fs::copy_file(file.path(), folder / fmt::format("{}.db", task),
+                  fs::copy_options::overwrite_existing);
+  }
+  submit_array(folder, array);
+  await_array(folder, show);
+  merge_parts(file, folder);
+  for (std::size_t task = 0; task < array.tasks; ++task) {
+    if (fs::exists(folder / fmt::format("{}.done", task))) continue;
+    const fs::path log = folder / fmt::format("{}.log", task);
+    const std::string said = last_line(log);
+    throw Error(
+        fmt::format("task {} of the array did not finish ({}); its trials so far are kept, "
+                    "and the same command resumes the campaign",
+                    task, said.empty() ? "cancelled, or out of time" : said));
+  }
+  fs::remove_all(folder);
+}
+
+}  // namespace ueguard

@@ -1,0 +1,145 @@
+#include "predictor/fault/workers.hpp"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "predictor/domain/descriptor.hpp"
+#include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr std::size_t kLongestMessage = 4096;
+// A message's first byte.
+constexpr char kNews = 'n', kFailure = 'f', kFinished = 'd';
+
+// The numbers that name the entries of a folder in /proc.
+std::vector<int> numbers_in(const std::string& folder) {
+  std::vector<int> numbers;
+  glob_t found{};
+  ::glob((folder + "/[0-9]*").c_str(), GLOB_NOSORT, nullptr, &found);
+  numbers.reserve(found.gl_pathc);
+  for (std::size_t i = 0; i < found.gl_pathc; ++i) {
+    numbers.push_back(parse_integer<int>(found.gl_pathv[i] + folder.size() + 1).value_or(-1));
+  }
+  ::globfree(&found);
+  return numbers;
+}
+
+bool is_own_child(int pid) {
+  siginfo_t state{};
+  return ::waitid(P_PID, static_cast<id_t>(pid), &state, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+void become_worker(pid_t parent) {
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  for (const int signal : {SIGTERM, SIGCHLD}) {
+    std::signal(signal, SIG_DFL);
+    sigaddset(&awaited, signal);
+  }
+  ::sigprocmask(SIG_BLOCK, &awaited, nullptr);
+  // Not a new session, which the scheduler would give a full share however nice the caller is.
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (::getppid() != parent) ::_exit(EXIT_FAILURE);
+  // The kernel ignores a limit of 0 where cores go to a program, but takes 1 to mean none anywhere.
+  for (const rlim_t limit : {1, 0}) {
+    const rlimit no_core{limit, limit};
+    if (::setrlimit(RLIMIT_CORE, &no_core) == 0) break;
+  }
+  for (const int descriptor : numbers_in("/proc/self/fd")) ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
+bool post_message(int socket, char kind, std::string_view body) {
+  const std::string message = kind + std::string(body.substr(0, kLongestMessage));
+  return ::send(socket, message.data(), message.size(), MSG_NOSIGNAL) >= 0;
+}
+
+[[noreturn]] void work_and_exit(int socket, const std::function<void(const Post&)>& work) {
+  try {
+    work([socket](std::string_view body) {
+      if (!post_message(socket, kNews, body)) throw Error("the campaign has ended");
+    });
+    post_message(socket, kFinished, "");
+  } catch (const std::exception& error) {
+    post_message(socket, kFailure, error.what());
+  }
+  ::_exit(EXIT_SUCCESS);
+}
+
+struct Crew {
+  Crew() = default;
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() {
+    // This frees any worker that waits to post.
+    inbox = Descriptor();
+    for (const pid_t worker : workers) ::kill(worker, SIGTERM);
+    for (const pid_t worker : workers) ::waitpid(worker, nullptr, 0);
+  }
+
+  Descriptor inbox;
+  std::vector<pid_t> workers;
+};
+
+void receive_all(const Crew& crew, const Post& receive) {
+  std::array<char, kLongestMessage + 1> message{};
+  for (std::size_t working = crew.workers.size(); working > 0;) {
+    const ssize_t size = ::recv(crew.inbox.get(), message.data(), message.size(), 0);
+    if (size <= 0) throw Error("a process that ran trials was killed; run the command again");
+    const std::string_view body(message.data() + 1, static_cast<std::size_t>(size) - 1);
+    if (message[0] == kFailure) throw Error(std::string(body));
+    message[0] == kNews ? receive(body) : void(--working);
+  }
+}
+
+}  // namespace
+
+void run_workers(std::size_t count, const std::function<void(std::size_t, const Post&)>& work,
+                 const Post& receive) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw system_failure("socketpair");
+  }
+  Crew crew;
+  crew.inbox = Descriptor(ends[0]);
+  Descriptor outbox(ends[1]);
+  const pid_t parent = ::getpid();
+  for (std::size_t index = 0; index < count; ++index) {
+    const pid_t worker = ::fork();
+    if (worker < 0) throw system_failure("fork");
+    if (worker == 0) {
+      crew.inbox = Descriptor();
+      become_worker(parent);
+      work_and_exit(outbox.get(), [&](const Post& post) { work(index, post); });
+    }
+    crew.workers.push_back(worker);
+  }
+  outbox = Descriptor();
+  receive_all(crew, receive);
+}
+
+// Launchers put their ranks in other process groups. But whatever a dead child leaves becomes this
+// process's own, so killing children until there are none reaches everything.
+void end_descendants() {
+  for (pid_t reaped = 0; (reaped = ::waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (reaped > 0) continue;
+    for (const int pid : numbers_in("/proc")) {
+      if (is_own_child(pid) && ::kill(pid, SIGKILL) == 0) ::waitpid(pid, nullptr, 0);
+    }
+  }
+}
+
+}  // namespace ueguard

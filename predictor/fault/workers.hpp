@@ -1,0 +1,37 @@
+// Child processes that run a user's programs, and clear up after them however the campaign ends.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <string_view>
+
+namespace ueguard {
+
+// Takes one message, of at most 4 KB.
+using Post = std::function<void(std::string_view)>;
+
+// Runs `work` with 0 to count - 1, each in a process of its own, and gives what they post to
+// `receive`. If one throws, all are stopped and its message is thrown here.
+//
+// A worker has its own process group and adopts its orphans. It gets SIGTERM when the caller dies,
+// and has that and SIGCHLD blocked, so it must wait for them.
+void run_workers(std::size_t count, const std::function<void(std::size_t, const Post&)>& work,
+                 const Post& receive);
+
+// In a worker: kills and reaps all that it has started, and all that they have.
+void end_descendants();
+
+template <class Plain>
+std::string_view bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+template <class Plain>
+Plain from_bytes(std::string_view bytes) {
+  Plain value;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return value;
+}
+
+}  // namespace ueguard

@@ -1,0 +1,37 @@
+load common
+load ../cli/fault
+
+setup_file() {
+  start_cluster --no-plugins --nodes 2
+}
+
+setup() {
+  eval "$CLUSTER_ENVIRONMENT"
+  # Slurm and the shell each have characters of their own.
+  mkdir "$UEGUARD_CLUSTER/it's 100% $BATS_TEST_NUMBER" && cd "$_" || return
+  CAMPAIGN=(--trials 1 --at-calls --deck 1 --deck '2 or so' -- "$SUBJECT" plain)
+}
+
+@test "a job array gives the trials that one process does" {
+  ueguard fault inject --db local.db "${CAMPAIGN[@]}"
+  run -0 ueguard fault inject --slurm --tasks 2 --sbatch=--time=5 "${CAMPAIGN[@]}"
+  has "$output" '2 or so'
+  diff <(trials_in local.db) <(trials_in faults.db)
+  [[ $(echo *) == 'faults.db local.db' ]]
+}
+
+@test "the array of a command that was killed is merged by the next" {
+  ueguard fault inject --slurm --tasks 2 --sbatch=--hold "${CAMPAIGN[@]}" 3>&- &
+  eventually test -s faults.db.parts/job
+  kill -KILL $!
+  scontrol release "$(<faults.db.parts/job)"
+  run -0 ueguard fault inject "${CAMPAIGN[@]}"
+  has "$output" '1: 0 trials forked, 0 re-run, 96 already stored'
+}
+
+@test "a refused array and a failed task say why" {
+  run -1 ueguard fault inject --slurm --sbatch=--partition=absent "${CAMPAIGN[@]}"
+  has "$output" 'cannot submit the job array' 'nvalid partition'
+  run -1 ueguard fault inject --slurm --tasks 1 -- "$SUBJECT" fail 1
+  has "$output" 'task 0 of the array did not finish' 'the deck is bad'
+}

@@ -1,0 +1,173 @@
+// ueguard fault inject: run a program again and again, each time with one memory fault.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
+#include "predictor/fault/campaign.hpp"
+#include "predictor/fault/job_array.hpp"
+#include "tools/ueguard/command.hpp"
+#include "tools/ueguard/listing.hpp"
+#include "tools/ueguard/progress.hpp"
+
+namespace ueguard {
+namespace {
+
+constexpr std::string_view kDeckMark = "{}";
+
+std::vector<std::string> with_deck(std::vector<std::string> command, const std::string& deck) {
+  bool marked = false;
+  for (std::string& word : command) {
+    for (auto at = word.find(kDeckMark); at != std::string::npos;) {
+      word.replace(at, kDeckMark.size(), deck);
+      at = word.find(kDeckMark, at + deck.size());
+      marked = true;
+    }
+  }
+  if (!marked) command.push_back(deck);
+  return command;
+}
+
+void list_outcomes(CampaignFile& file, ListingStyle style) {
+  std::vector<std::string> columns = {"deck", "fault", "trials"};
+  columns.insert(columns.end(), kOutcomeNames.begin(), kOutcomeNames.end());
+  Listing listing(style, columns);
+  for (const Deck& deck : file.decks()) {
+    const std::vector<Trial> trials = file.trials(deck.name);
+    for (std::size_t kind = 0; kind < kFaultNames.size(); ++kind) {
+      std::array<std::size_t, kOutcomeNames.size() + 1> counts{};
+      for (const Trial& trial : trials) {
+        if (trial.kind == kind) ++counts[0], ++counts[1 + static_cast<std::size_t>(trial.outcome)];
+      }
+      std::vector<Cell> row = {deck.name, kFaultNames[kind]};
+      row.insert(row.end(), counts.begin(), counts.end());
+      if (counts[0] > 0) listing.add(row);
+    }
+  }
+  listing.finish();
+}
+
+class FaultInject : public Command {
+ public:
+  void declare(Options& options) override {
+    options.add("--db FILE", path_, "The campaign's file (faults.db)");
+    options.add("--deck INPUT", decks_, "An input to put in place of {}, or last; may be repeated");
+    options.add(
+        "--fault KIND", [this](const std::string& text) { take_kinds(text); },
+        "transient, permanent or page-loss; may be repeated (all three)", Options::kAny);
+    options.add("--trials N", campaign_.plan.trials,
+                "Trials for each structure, bit bucket and progress bucket (10)", 1, 10000);
+    options.add("--seed N", campaign_.plan.seed, "Chooses the faults (1)");
+    options.add("--jobs N", campaign_.workers, "Trials to run at once (1)", 1, 1024);
+    options.flag("--rerun", campaign_.always_rerun, "Never fork; start the program for each trial");
+    options.flag("--at-calls", campaign_.plan.at_calls,
+                 "Lose pages only at reports of progress, so that outcomes repeat exactly");
+    options.flag("--slurm", on_slurm_, "Run as a job array, and merge its results");
+    options.add("--tasks N", array_.tasks, "The size of the job array (8)", 1, 1000);
+    options.add("--sbatch OPTION", array_.sbatch_options, "Pass this to sbatch; may be repeated");
+    options.add(
+        "--part I/N", [this](const std::string& text) { take_part(text); },
+        "Run one part of the trials, as a task of the array does");
+    style_.declare(options);
+    options.add("PROGRAM", command_, "The program and its arguments, after --",
+                Options::kAtLeastOne);
+  }
+
+  ExitStatus run() override {
+    if (!on_slurm_ && (array_.tasks != 0 || !array_.sbatch_options.empty())) {
+      throw UsageError("--tasks and --sbatch need --slurm");
+    }
+    if (!kinds_.empty()) campaign_.plan.kinds = kinds_;
+    CampaignFile file(path_, CampaignFile::Access::create);
+    inject(file);
+    list_outcomes(file, style_);
+    return kDone;
+  }
+
+ private:
+  void take_kinds(const std::string& text) {
+    for (const std::string_view name : split(text, ',')) {
+      const auto kind = parse_name<fault_kind>(kFaultNames, trim(name));
+      if (!kind) throw UsageError(quote(name) + " is not transient, permanent or page-loss");
+      kinds_.push_back(*kind);
+    }
+  }
+
+  void take_part(const std::string& text) {
+    const auto halves = split(text, '/');
+    const auto part = halves.size() == 2 ? parse_integer<std::uint64_t>(halves[0]) : std::nullopt;
+    const auto parts = part ? parse_integer<std::uint64_t>(halves[1]) : std::nullopt;
+    if (!part || !parts || *part >= *parts) throw UsageError(quote(text) + " is not like 0/8");
+    campaign_.part = *part;
+    campaign_.parts = *parts;
+  }
+
+  void inject(CampaignFile& file) {
+    {
+      Progress progress("Waiting for the job array");
+      const auto show = [&](double done) { progress.show(done); };
+      collect_array(file, show);
+      if (on_slurm_) return run_array(file, task_array(), show);
+    }
+    if (decks_.empty()) inject_deck(file, command_, fmt::format("{}", fmt::join(command_, " ")));
+    for (const std::string& deck : decks_) inject_deck(file, with_deck(command_, deck), deck);
+  }
+
+  void inject_deck(CampaignFile& file, std::vector<std::string> command, const std::string& deck) {
+    DeckTally tally;
+    {
+      Progress progress(deck);
+      tally = run_deck(file, {std::move(command), path_ + ".work-"}, deck, campaign_,
+                       [&](double done) { progress.show(done); });
+    }
+    const auto& kinds = campaign_.plan.kinds;
+    if (!tally.unpaged.empty() && std::count(kinds.begin(), kinds.end(), FAULT_PAGE_LOSS) > 0) {
+      complain(
+          fmt::format("{}: no page can be lost in {}, for want of a whole one; see "
+                      "ueguard_allocate() in ueguard_fault(3)",
+                      deck, fmt::join(tally.unpaged, ", ")));
+    }
+    complain(fmt::format("{}: {} trials forked, {} re-run, {} already stored", deck, tally.forked,
+                         tally.rerun, tally.stored_before));
+  }
+
+  JobArray task_array() const {
+    const std::unique_ptr<char, void (*)(void*)> self(::realpath("/proc/self/exe", nullptr), free);
+    if (!self) throw system_failure("/proc/self/exe");
+    JobArray array = array_;
+    if (array.tasks == 0) array.tasks = kUsualTasks;
+    auto& words = array.command = {self.get(),
+                                   "fault",
+                                   "inject",
+                                   fmt::format("--trials={}", campaign_.plan.trials),
+                                   fmt::format("--seed={}", campaign_.plan.seed),
+                                   fmt::format("--jobs={}", campaign_.workers)};
+    for (const fault_kind kind : kinds_)
+      words.push_back(fmt::format("--fault={}", kFaultNames[kind]));
+    for (const std::string& deck : decks_) words.push_back("--deck=" + deck);
+    if (campaign_.always_rerun) words.emplace_back("--rerun");
+    if (campaign_.plan.at_calls) words.emplace_back("--at-calls");
+    words.emplace_back("--");
+    words.insert(words.end(), command_.begin(), command_.end());
+    return array;
+  }
+
+  static constexpr std::uint64_t kUsualTasks = 8;
+
+  std::string path_ = "faults.db";
+  std::vector<std::string> decks_, command_;
+  std::vector<fault_kind> kinds_;
+  CampaignOptions campaign_;
+  bool on_slurm_ = false;
+  JobArray array_;
+  ListingStyle style_;
+};
+
+const Registered<FaultInject> kFaultInject(Group::application, "fault inject",
+                                           "Inject memory faults into a program");
+
+}  // namespace
+}  // namespace ueguard
