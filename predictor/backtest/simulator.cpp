@@ -12,7 +12,6 @@ namespace {
 constexpr std::array<std::string_view, kSimulatedSlots> kSimulatedLabels = {
     "CPU1_DIMM_A1", "CPU1_DIMM_A2", "CPU1_DIMM_B1", "CPU1_DIMM_B2",
     "CPU2_DIMM_A1", "CPU2_DIMM_A2", "CPU2_DIMM_B1", "CPU2_DIMM_B2"};
-constexpr double kSecondsWithinBurst = 4;
 constexpr std::size_t kEventsBetweenReports = 1 << 14;
 
 // Plays a plan in order of time, holding only the next event of each stream.

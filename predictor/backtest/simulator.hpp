@@ -29,7 +29,7 @@ struct Simulation {
 
 // Gives `sink` each node's inventory, then the events and changes of inventory by time, and last a
 // sign of life from each node. `progress` is told the share done. Throws a UsageError, before it
-// gives anything, if there would be too many faults.
+// gives anything, if there would be too many faults or events.
 void simulate(const Simulation& simulation, RecordSink& sink,
               const std::function<void(double)>& progress = {});
 

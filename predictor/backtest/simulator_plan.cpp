@@ -14,7 +14,8 @@ constexpr double kSecondsADay = 24 * kSecondsAnHour;
 constexpr double kChipsADimm = 36;
 constexpr std::uint32_t kChipBanks = 8, kChipRows = 32768, kChipColumns = 2048;
 constexpr std::size_t kMostCells = 1024;
-constexpr std::size_t kMostStreams = 10'000'000;
+constexpr std::size_t kMostStreams = 4'000'000;
+constexpr double kMostEvents = 1e9;
 // The chance that an error is in a new cell, within a spurt and outside one.
 constexpr double kSpurtSpread = 0.6, kSteadySpread = 0.002;
 
@@ -36,6 +37,12 @@ double spurt_length(Random& random) {
 std::uint8_t draw_maker(Random& random) {
   const double share = random.uniform();
   return share < 0.26 ? 0 : share < 0.47 ? 1 : 2;
+}
+
+double expected_events(const EventStream& stream) {
+  if (stream.gap == 0) return 1;
+  const double cycle = stream.gap + (stream.burst - 1) * kSecondsWithinBurst;
+  return std::max(0.0, stream.until - stream.next) / cycle * stream.burst;
 }
 
 class NodePlanner {
@@ -231,6 +238,12 @@ FleetPlan plan_fleet(const Simulation& simulation) {
   FleetPlan plan;
   for (std::uint32_t node = 0; node < simulation.nodes; ++node) {
     NodePlanner(simulation, node, plan).plan();
+  }
+  double events = 0;
+  for (const EventStream& stream : plan.streams) events += expected_events(stream);
+  if (events > kMostEvents) {
+    throw UsageError(
+        "that would be over a billion events; take fewer nodes or days, or lower rates");
   }
   std::stable_sort(plan.replacements.begin(), plan.replacements.end(),
                    [](const auto& a, const auto& b) { return a.time < b.time; });

@@ -13,6 +13,7 @@ namespace ueguard {
 
 constexpr std::uint32_t kSimulatedSlots = 8;
 constexpr std::uint32_t kSimulatedRanks = 2;
+constexpr double kSecondsWithinBurst = 4;
 
 // A fault, and the cells that it has reached so far.
 class SimulatedFault {

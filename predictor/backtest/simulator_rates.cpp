@@ -24,12 +24,22 @@ const RateEntry& find_rate(const std::vector<RateEntry>& table, const std::strin
   throw UsageError(fmt::format("unknown rate {}{}", quote(name), did_you_mean(name, names)));
 }
 
+// A comma is a decimal one unless, as in "1,500", it could mark thousands.
+std::string with_decimal_point(std::string_view cell) {
+  std::string text(cell);
+  const std::size_t comma = text.find(',');
+  if (comma == std::string::npos) return text;
+  if (text.size() - comma != 4 || starts_with(text, "0,")) text[comma] = '.';
+  return text;
+}
+
 void set_rate(const RateEntry& entry, std::string_view text) {
-  const std::optional<double> value = entry.most == 1 ? parse_share(text) : parse_number(text);
+  const std::string number = with_decimal_point(text);
+  const std::optional<double> value = entry.most == 1 ? parse_share(number) : parse_number(number);
   if (!value || *value < entry.least || *value > entry.most) {
-    throw UsageError(fmt::format("{} must be a number from {} to {}{}, not {}", entry.name,
-                                 entry.least, entry.most,
-                                 contains(text, ",") ? " with a decimal point" : "", quote(text)));
+    throw UsageError(fmt::format(
+        "{} must be a number from {} to {}{}, not {}", entry.name, entry.least, entry.most,
+        contains(number, ",") ? " with no thousands separator" : "", quote(text)));
   }
   *entry.value = *value;
 }

@@ -31,6 +31,7 @@ unit_tests_SOURCES += \
 	tests/unit/learn/forest_test.cpp \
 	tests/unit/learn/learner_test.cpp \
 	tests/unit/learn/rows.hpp
+EXTRA_DIST += tests/unit/learn/format-1.forest
 
 # The fleet simulator.
 libpredictor_a_SOURCES += \

@@ -28,9 +28,13 @@ std::string forest_header(std::string_view body) {
   return header;
 }
 
-DlibForest to_dlib(const GrownForest& forest) {
+dlib::dense_feature_extractor extractor_of(std::size_t width) {
   dlib::dense_feature_extractor extractor;
-  extractor.setup({dlib::zeros_matrix<double>(static_cast<long>(forest.width), 1)}, {0});
+  extractor.setup({dlib::zeros_matrix<double>(static_cast<long>(width), 1)}, {0});
+  return extractor;
+}
+
+DlibForest to_dlib(const GrownForest& forest) {
   std::vector<std::vector<DlibSplit>> splits;
   std::vector<std::vector<float>> leaves;
   for (const Tree& tree : forest.trees) {
@@ -40,7 +44,7 @@ DlibForest to_dlib(const GrownForest& forest) {
     }
     leaves.push_back(tree.leaves);
   }
-  return {std::move(extractor), std::move(splits), std::move(leaves)};
+  return {extractor_of(forest.width), std::move(splits), std::move(leaves)};
 }
 
 void require_sound(bool sound, std::string_view fault) {

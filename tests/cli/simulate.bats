@@ -40,9 +40,9 @@ setup() {
 }
 
 @test "a rates file changes the history, however a spreadsheet saved it" {
-  printf 'My rates\r\n\r\nName;Value\r\nBoot_Days;1\r\nbank.ue_share;50%%\r\n' >rates.csv
+  printf 'My rates\r\n\r\nName;Value\r\nBoot_Days;1\r\nbank.ue_share;50%%\r\nrow.ue_share;0,125\r\n' >rates.csv
   run -0 ueguard simulate --show-rates --csv --rates rates.csv
-  has "$output" "boot_days,1," "bank.ue_share,0.5,"
+  has "$output" "boot_days,1," "bank.ue_share,0.5," "row.ue_share,0.125,"
   boots=$(ueguard simulate --nodes 20 --days 60 --fault-scale 0 --csv --rates rates.csv | grep -c ,boot,)
   ((boots > 1050 && boots < 1350))
 }
@@ -56,13 +56,15 @@ setup() {
   refused bank.ue_shar,0.1 'did you mean "bank.ue_share"'
   refused bank.ue_share,7 "from 0 to 1"
   refused bank.ue_share,0,5 "decimal point"
+  refused 'spurt_days,"1,500"' "thousands separator"
   refused spurt_days, "must be a number"
   refused boot_days,40 "given twice"
 }
 
 @test "wrong options are refused" {
   for options in "--nodes 0" "--days 99999" "--fault-scale -1" "--end soon" "--end 1970-02-01" \
-    "--node-prefix a,b" "--db fleet.db" "--nodes 200000 --days 7000 --fault-scale 10000"; do
+    "--node-prefix a,b" "--db fleet.db" "--ce-scale 10000" \
+    "--nodes 200000 --days 7000 --fault-scale 10000"; do
     read -ra words <<<"$options"
     run -2 ueguard simulate --csv "${words[@]}"
   done

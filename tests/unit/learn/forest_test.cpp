@@ -4,6 +4,7 @@
 #include <hwy/targets.h>
 #include <xxhash.h>
 
+#include <fstream>
 #include <numeric>
 #include <sstream>
 
@@ -263,6 +264,17 @@ TEST(a_malformed_tree_is_refused_with_its_fault) {
   EXPECT_ERROR(load_with([](Tree& t) { t.leaves.pop_back(); }), "number of leaves");
   EXPECT_ERROR(load_with([](Tree& t) { t.leaves[0] = 2; }), "between 0 and 1");
   EXPECT_ERROR(load_with([](Tree& t) { t.leaf_weights[0] = 0; }), "above zero");
+}
+
+TEST(a_forest_saved_in_format_1_still_loads) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(source_path("tests/unit/learn/format-1.forest")).rdbuf();
+  const Forest forest = Forest::load(bytes.str());
+  const float rows[] = {0, 0, 0, 9, 5, 0};
+  EXPECT_EQ(forest.score(rows), 0.0);
+  EXPECT_EQ(forest.score(rows + 2), 0.25);
+  EXPECT_EQ(forest.score(rows + 4), 1.0);
+  EXPECT_EQ(forest.contributions(rows).base, 9.0 / 16);
 }
 
 TEST(a_forest_from_a_later_release_says_so) {
