@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -60,6 +61,10 @@ static void join_campaign(const char* folder) {
   snprintf(path, sizeof path, "%s/" FAULT_RANK_PREFIX "%u", folder, rank);
   reports = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   if (reports < 0) give_up(path, strerror(errno));
+  /* The kernel ignores a limit of 0 where cores go to a program, but takes 1 to mean none at all.
+   */
+  if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   reporter = getpid();
   role = orders.count == 0 ? SURVEY : orders.rank == rank ? WAITING : BYSTANDER;
   fault_send(&(struct fault_report){.news = FAULT_STARTED});

@@ -53,8 +53,9 @@ std::string last_line(const fs::path& path) {
 }
 
 std::size_t tasks_in_queue(std::uint64_t job) {
+  // A user's own filters could hide the job.
   const Answer queue = ask_shell(fmt::format(
-      "env -u SQUEUE_STATES -u SQUEUE_PARTITION squeue -h --array -o %i -j {} 2>&1", job));
+      "unset $(env | grep -o '^SQUEUE_[A-Z_]*'); squeue -h --all --array -o %i -j {} 2>&1", job));
   if (queue.succeeded) return split(queue.text, '\n').size();
   // Slurm forgets a job some minutes after it ends.
   if (contains(queue.text, "Invalid job id")) return 0;
@@ -120,10 +121,10 @@ void collect_array(CampaignFile& file, const std::function<void(double)>& show) 
 
 void run_array(CampaignFile& file, const JobArray& array, const std::function<void(double)>& show) {
   const fs::path folder = parts_folder(file);
+  fs::remove_all(folder);
   fs::create_directory(folder);
   for (std::size_t task = 0; task < array.tasks; ++task) {
-    fs::copy_file(file.path(), folder / fmt::format("{}.db", task),
-                  fs::copy_options::overwrite_existing);
+    fs::copy_file(file.path(), folder / fmt::format("{}.db", task));
   }
   submit_array(folder, array);
   await_array(folder, show);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -54,11 +53,6 @@ void become_worker(pid_t parent) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (::getppid() != parent) ::_exit(EXIT_FAILURE);
-  // The kernel ignores a limit of 0 where cores go to a program, but takes 1 to mean none anywhere.
-  for (const rlim_t limit : {1, 0}) {
-    const rlimit no_core{limit, limit};
-    if (::setrlimit(RLIMIT_CORE, &no_core) == 0) break;
-  }
   for (const int descriptor : numbers_in("/proc/self/fd")) ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
 }
 

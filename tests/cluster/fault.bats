@@ -8,7 +8,8 @@ setup_file() {
 setup() {
   eval "$CLUSTER_ENVIRONMENT"
   # Slurm and the shell each have characters of their own.
-  mkdir "$UEGUARD_CLUSTER/it's 100% $BATS_TEST_NUMBER" && cd "$_" || return
+  local folder="$UEGUARD_CLUSTER/it's 100% $BATS_TEST_NUMBER"
+  mkdir "$folder" && cd "$folder" || return
   CAMPAIGN=(--trials 1 --at-calls --deck 1 --deck '2 or so' -- "$SUBJECT" plain)
 }
 
@@ -27,6 +28,14 @@ setup() {
   scontrol release "$(<faults.db.parts/job)"
   run -0 ueguard fault inject "${CAMPAIGN[@]}"
   has "$output" '1: 0 trials forked, 0 re-run, 96 already stored'
+}
+
+@test "ranks that srun starts on two nodes are told apart" {
+  run -0 ueguard fault inject --fault transient --trials 1 --part 0/4 --deck 1 -- \
+    srun -N2 "$SUBJECT" plain
+  has "$output" ': 0 trials forked'
+  [[ $(outcomes vital) == wrong && $(outcomes idle) == innocuous ]]
+  [[ $(sqlite3 faults.db 'SELECT count(DISTINCT rank) FROM trial') == 2 ]]
 }
 
 @test "a refused array and a failed task say why" {
