@@ -5,6 +5,7 @@
 #include <slurm/slurm_errno.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <memory>
 #include <string>
 

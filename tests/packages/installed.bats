@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# The Debian packages' life on a system with Debian's Slurm and nothing of the source tree, in order.
+# It changes the system, so `tools/full installed` runs it in a throwaway one, beside the packages.
+load ../cluster/engine
+
+setup() {
+  [[ -e /work/system && -e /work/tests/packages ]] || skip 'only for tools/full installed'
+  unset SLURM_CONF
+  PATH=/usr/sbin:/usr/bin
+  cd /tmp || return
+}
+
+teardown() {
+  tail -n 25 /var/log/slurm/slurmctld.log || true
+}
+
+as() {
+  setpriv --reuid "$1" --regid "$(id -g "$1")" --clear-groups "${@:2}"
+}
+
+write_slurm_conf() {
+  cat >/etc/slurm/slurm.conf <<END
+ClusterName=packages
+SlurmctldHost=localhost
+SlurmUser=slurm
+StateSaveLocation=/var/lib/slurm/slurmctld
+SlurmdSpoolDir=/var/lib/slurm/slurmd
+SlurmctldPidFile=/run/slurmctld.pid
+SlurmdPidFile=/run/slurmd.pid
+SlurmctldLogFile=/var/log/slurm/slurmctld.log
+ProctrackType=proctrack/pgid
+MailProg=/bin/true
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+ReturnToService=2
+NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1
+PartitionName=p Nodes=ALL Default=YES
+END
+}
+
+start_slurm() {
+  slurmctld 3>&-
+  slurmd -N n1 3>&-
+  eventually shows UP scontrol ping
+}
+
+has_ended() {
+  [[ ! -e /proc/$1 ]]
+}
+
+stop_slurm() {
+  local pid
+  for pid in "$(</run/slurmd.pid)" "$(</run/slurmctld.pid)"; do
+    kill "$pid" && eventually has_ended "$pid"
+  done
+}
+
+slurm_settings() {
+  find /etc/slurm -type f -exec cksum {} +
+}
+
+@test "installing changes none of Slurm's settings, starts nothing, and makes the store's folder" {
+  write_slurm_conf
+  before=$(slurm_settings)
+  apt-get install -y -qq --no-install-recommends /work/ueguard_*.deb
+  [[ $(slurm_settings) == "$before" ]]
+  lacks "$(dpkg -L ueguard)" /etc/ systemd
+  run -1 pgrep 'slurm|ueguard'
+  [[ $(stat -c '%U %a' /var/lib/ueguard) == 'slurm 750' ]]
+}
+
+@test "with the example snippets and no PluginDir, slurmctld runs the engine as SlurmUser" {
+  examples=/usr/share/doc/ueguard/examples
+  cat $examples/slurm.conf.snippet >>/etc/slurm/slurm.conf
+  cat $examples/plugstack.conf.snippet >>/etc/slurm/plugstack.conf
+  printf '[drain]\nmode = act\nmax_per_partition = 100%%\n[policy]\ntime_scale = 3600\n' >/etc/slurm/ueguard.conf
+  printf '[checkpoint]\nmin_interval = 2s\n[engine]\ninterval = 1s\n' >>/etc/slurm/ueguard.conf
+  install -d /var/log/ueguard
+  service munge start 3>&-
+  start_slurm
+  eventually shows ue_ok node_field n1 features_act
+  [[ $(stat -c %U "/proc/$(engine_pid)") == slurm ]]
+  run ueguard doctor
+  has "$output" 'job_submit_ueguard.so is built for Slurm 22.05' 'the SPANK plugin is enabled'
+}
+
+@test "after a UE, an ordinary user's job is asked to checkpoint and the node is drained" {
+  write_saver
+  job=$(as nobody sbatch --parsable -J mine --ue-checkpoint=B:USR1 saver.sh)
+  eventually test -e mine.ready
+  edac_line n1 UE >>/var/log/ueguard/n1.log
+  eventually test -s mine.saves
+  eventually shows 'ueguard:{saved=' job_field "$job" Comment
+  eventually drained_are n1
+  has "$(ueguard decisions --job "$job")" checkpoint starter
+  [[ -z $(find /var/lib/ueguard ! -user slurm) ]]
+  scancel "$job"
+}
+
+@test "the package is not removed while slurm.conf names its plugins" {
+  run -100 apt-get remove -y ueguard
+  has "$output" JobSubmitPlugins=ueguard 'would not start'
+  [[ $(dpkg-query -W -f '${db:Status-Status}' ueguard) == installed ]]
+}
+
+@test "after release and a purge, queued jobs run and the store is kept" {
+  job=$(as nobody sbatch --parsable -H --ue-avoid --ue-checkpoint=USR1 --wrap 'srun true')
+  has "$(job_field "$job" Feature)" ue_ok
+  ueguard release
+  sed -i '/Plugins=ueguard/d' /etc/slurm/slurm.conf
+  rm /etc/slurm/plugstack.conf
+  stop_slurm
+  start_slurm
+  apt-get purge -y -qq ueguard
+  scontrol release "$job"
+  eventually job_is "$job" COMPLETED
+  [[ -s /var/lib/ueguard/ueguard.db && ! -e /usr/bin/ueguard ]]
+  stop_slurm
+}
+
+@test "the store's folder goes to the SlurmUser of slurm.conf" {
+  rm -r /var/lib/ueguard
+  sed -i 's/^SlurmUser=.*/#SlurmUser=slurm\nslurmuser = daemon # ours/' /etc/slurm/slurm.conf
+  dpkg -i /work/ueguard_*.deb
+  [[ $(stat -c '%U %a' /var/lib/ueguard) == 'daemon 750' ]]
+}
+
+@test "a program builds with libueguard-dev alone, and runs" {
+  apt-get install -y -qq --no-install-recommends /work/libueguard*.deb gcc libc6-dev pkgconf
+  [[ $(dpkg-query -W -f '${Depends}' libueguard0) =~ ^libc6[^,]*$ ]]
+  printf '#include <ueguard.h>\nint main(void) { return ueguard_checkpoint_requested(); }\n' >app.c
+  # shellcheck disable=SC2046
+  gcc app.c $(pkgconf --cflags --libs ueguard) -o app
+  ./app
+}
