@@ -6,9 +6,9 @@
 #include <fcntl.h>
 
 #include <cstdlib>
-#include <memory>
 
 #include "plugin/host/variables.h"
+#include "plugin/slurm/calls.hpp"
 #include "predictor/domain/descriptor.hpp"
 #include "predictor/domain/terms.hpp"
 #include "predictor/domain/text.hpp"
@@ -56,9 +56,8 @@ void remove_slurms_variables(spank_t spank) {
 // The tokens of a job and of its other components, from the controller.
 void load_terms(std::uint32_t job) {
   job_info_msg_t* answer = nullptr;
-  if (slurm_load_job(&answer, job, SHOW_ALL) != SLURM_SUCCESS) return;
-  const std::unique_ptr<job_info_msg_t, decltype(&slurm_free_job_info_msg)> jobs(
-      answer, slurm_free_job_info_msg);
+  if (slurm::load_job(&answer, job) != SLURM_SUCCESS) return;
+  const slurm::Jobs jobs(answer);
   std::string tokens;
   for (std::uint32_t i = 0; i < jobs->record_count; ++i) {
     const auto token = Token::find(view_of(jobs->job_array[i].admin_comment));

@@ -115,5 +115,5 @@ put_at_risk() {
     echo "$(date -Iseconds) $node kernel: EDAC MC0: 1 UE memory read error on" \
       'CPU_SrcID#0_MC#0_Chan#1_DIMM#0 (channel:1 slot:0 page:0x70d3e1 offset:0x40 grain:32)'
   done >>"$UEGUARD_CLUSTER/log/kernel.log"
-  for node in "$@"; do eventually shows ue_risk node_field "$node" FeaturesAct; done
+  for node in "$@"; do eventually shows ue_risk node_field "$node" features_act; done
 }

@@ -1,0 +1,164 @@
+#!/usr/bin/env bats
+# The example job scripts and libueguard, with real programs.
+# shellcheck disable=SC2030,SC2031
+load common
+
+# pkg-config on the staged install.
+staged() {
+  PKG_CONFIG_SYSROOT_DIR=$BUILD/stage PKG_CONFIG_PATH=$(dirname "$(find "$BUILD/stage" -name ueguard.pc)") \
+    PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 pkg-config "$@" ueguard
+}
+
+# compile COMPILER ARGUMENT...
+compile() {
+  local flags
+  read -ra flags < <(staged --cflags --libs)
+  "$@" -Wall -Wextra -Werror "${flags[@]}" -Wl,-rpath,"$(staged --variable=libdir)"
+}
+
+setup_file() {
+  # --ue-requeue must not depend on the site's default.
+  start_cluster --slurm JobRequeue=0 --ueguard '[engine]' --ueguard 'interval = 1s'
+  compile cc "$ROOT/tests/apps/count.c" -o count
+}
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+}
+
+# run_script NAME ARGUMENT...: sets $job, whose output is in the file "out".
+run_script() {
+  job=$(submit --output=out "$ROOT/etc/jobs/$1.sbatch" "${@:2}")
+}
+
+printed() {
+  eventually grep -q "$1" out
+}
+
+reported() {
+  has "$(job_field "$job" Comment)" 'ueguard:{'
+}
+
+# Drains the job's node as the engine would, and requests a checkpoint.
+drain_and_request() {
+  drained=$(job_field "$job" NodeList)
+  scontrol update "NodeName=$drained" State=DRAIN Reason=test
+  ueguard request "$job"
+}
+
+finishes_elsewhere() {
+  eventually job_is "$job" COMPLETED
+  scontrol update "NodeName=$drained" State=UNDRAIN
+  [[ $(job_field "$job" RestartCnt) == 1 && $(job_field "$job" NodeList) != "$drained" ]]
+}
+
+needs_full() {
+  [[ ${UEGUARD_FULL-} == 1 ]] || skip "runs with tools/check --full, and needs $1"
+}
+
+@test "plain: a C program saves on request, goes on, and resumes after its node fails" {
+  run_script plain "$UEGUARD_CLUSTER/count"
+  printed 'counting from 0'
+  ueguard request "$job"
+  printed 'saved: 0'
+  reported
+  node=$(job_field "$job" NodeList)
+  cluster fail "$node"
+  eventually job_is "$job" PENDING
+  scontrol update "JobId=$job" StartTime=now+1
+  printed "counting from $(<count.saved)"
+  touch finish
+  eventually job_is "$job" COMPLETED
+  has "$(<out)" 'counting from 0'
+  cluster revive "$node"
+}
+
+@test "libueguard: a C++ program has its job requeued, which appends to the output" {
+  compile c++ -x c++ "$ROOT/tests/apps/count.c" -o count
+  job=$(submit --output=out --ue-checkpoint=USR2 --ue-requeue --wrap 'srun ./count requeue')
+  printed 'counting from 0'
+  drain_and_request
+  printed 'counting from [1-9]'
+  touch finish
+  finishes_elsewhere
+  has "$(<out)" 'counting from 0'
+}
+
+@test "libueguard: a Fortran program that is the batch shell's own process hears B:" {
+  command -v gfortran || skip 'needs gfortran'
+  compile gfortran "$(staged --variable=fortran_module)" "$ROOT/tests/apps/wait.f90" -o wait
+  job=$(submit --output=out --ue-checkpoint=B:USR1 --wrap 'exec ./wait')
+  printed waiting
+  ueguard request "$job"
+  eventually job_is "$job" COMPLETED
+  has "$(<out)" 'saved: 0, still requested: F'
+  reported
+}
+
+@test "libueguard needs only the C library, and works outside a job" {
+  needed=$(readelf -d "$(staged --variable=libdir)/libueguard.so" | grep NEEDED)
+  [[ $(wc -l <<<"$needed") == 1 && $needed == *libc.so* ]]
+  UEGUARD_SIGNAL=$(kill -l USR1) "$UEGUARD_CLUSTER/count" >out 3>&- &
+  printed 'counting from 0'
+  kill -USR1 $!
+  printed 'saved: 0'
+  touch finish
+  wait $!
+}
+
+@test "stop file: the program stops, is requeued off the drained node, and finishes" {
+  STOP_FILE=EXIT run_script stop-file "$ROOT/tests/apps/stoppable"
+  printed started
+  drain_and_request
+  finishes_elsewhere
+  has "$(<out)" "started on $drained" resumed
+}
+
+@test "stop file: a program that fails to save is not requeued" {
+  touch break
+  STOP_FILE=EXIT run_script stop-file "$ROOT/tests/apps/stoppable"
+  printed started
+  ueguard request "$job"
+  eventually job_is "$job" FAILED
+  has "$(scontrol show job "$job")" ExitCode=3:0 Restarts=0
+}
+
+@test "OpenFOAM writes a time step on request, goes on, and can resume from it" {
+  needs_full openfoam
+  cp -r "$ROOT"/tests/apps/cavity/* .
+  WM_PROJECT_DIR=/usr/share/openfoam blockMesh
+  run_script openfoam icoFoam
+  printed '^Time = 1$'
+  written() { [[ $(find . -path './[1-9]*/U' | wc -l) == "$1" ]]; }
+  written 0
+  for count in 1 2; do
+    ueguard request "$job"
+    eventually written "$count"
+  done
+  job_is "$job" RUNNING
+  cancel_jobs
+  rm out
+  run_script openfoam icoFoam
+  printed 'Create mesh for time = [1-9]'
+}
+
+@test "GROMACS stops, is requeued off the drained node, and ends as if never stopped" {
+  needs_full gromacs
+  cp "$ROOT"/tests/apps/water/* .
+  gmx -quiet solvate -cs spc216.gro -box 2 2 2 -p topol.top -o conf.gro
+  gmx -quiet grompp -o run.tpr
+  run_script gromacs gmx mdrun -deffnm run -nt 1 -reprod
+  printed 'starting mdrun'
+  drain_and_request
+  PATIENCE=120 finishes_elsewhere
+  has "$(<out)" 'Received the TERM signal' 'continuing from step'
+  gmx -quiet mdrun -s run.tpr -deffnm whole -nt 1 -reprod
+  cmp run.gro whole.gro
+}
+
+@test "GROMACS that fails is not requeued" {
+  needs_full gromacs
+  run_script gromacs gmx mdrun -deffnm missing
+  eventually job_is "$job" FAILED
+  [[ $(job_field "$job" RestartCnt) == 0 ]]
+}
