@@ -9,8 +9,9 @@ namespace ueguard {
 // it was meant to be installed.
 std::string engine_program();
 
-// Whether this process has loaded node_features/ueguard, and that has made ue_ok soft. slurm.conf
-// does not tell: older controllers read a change to NodeFeaturesPlugins without acting on it.
+// Whether node_features/ueguard is loaded here and has the features soft on every node. The
+// engine's word is not enough: an admin may have replaced a node's features since, and older
+// controllers show a change to NodeFeaturesPlugins without acting on it.
 bool features_are_soft();
 
 }  // namespace ueguard

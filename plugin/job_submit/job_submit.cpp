@@ -72,11 +72,12 @@ void apply(const Admission& admission, job_desc_msg_t& job) {
 
 int submit(job_desc_msg_t& job, char** message) {
   const Submission submission = submission_of(job);
-  const auto engine = supervisor != nullptr ? supervisor->state() : std::nullopt;
+  auto engine = supervisor != nullptr ? supervisor->state() : std::nullopt;
   if (submission.terms.empty() && job.admin_comment == nullptr &&
       !is_steered_unasked(submission.planned, engine)) {
     return SLURM_SUCCESS;
   }
+  if (engine && engine->features_published) engine->features_published = features_are_soft();
   try {
     const Admission admission = admit(submission, engine);
     apply(admission, job);
@@ -89,8 +90,7 @@ int submit(job_desc_msg_t& job, char** message) {
 }
 
 Supervisor::Plan plan() {
-  return {engine_program, features_are_soft,
-          [](const std::string& line) { slurm_info("ueguard: %s", line.c_str()); },
+  return {engine_program, [](const std::string& line) { slurm_info("ueguard: %s", line.c_str()); },
           [](const std::string& line) { slurm_error("ueguard: %s", line.c_str()); }};
 }
 

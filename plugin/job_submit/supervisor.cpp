@@ -191,8 +191,7 @@ void Supervisor::take_lines(std::string& text) {
 
 void Supervisor::take_line(std::string_view line) {
   constexpr std::string_view kOwnName = "ueguard: ";
-  if (auto state = parse_state(line)) {
-    state->features_published = state->features_published && plan_.features_are_soft();
+  if (const auto state = parse_state(line)) {
     set_state(state);
   } else if (starts_with(line, kInfoPrefix)) {
     plan_.log_info(printable(line.substr(kInfoPrefix.size())));

@@ -23,8 +23,6 @@ class Supervisor {
   struct Plan {
     // The path of `ueguard`. It is asked for at each start, so a late install is found.
     std::function<std::string()> program;
-    // Whether the engine is right to think that the features are soft.
-    std::function<bool()> features_are_soft;
     std::function<void(const std::string&)> log_info;
     std::function<void(const std::string&)> log_error;
     Wait longest_silence = 2min;

@@ -6,6 +6,9 @@
 
 namespace ueguard {
 
+inline constexpr char kBothFeatures[] = "ue_ok,ue_risk";
+
+bool lists_feature(std::string_view list, std::string_view name);
 bool is_own_feature(std::string_view name);
 
 std::string without_own_features(std::string_view list);

@@ -8,8 +8,12 @@
 // a hook declares no more of them than it reads.
 #include <fmt/core.h>
 
+#include <atomic>
+#include <set>
+
 #include "plugin/host/host.hpp"
 #include "plugin/node_features/lists.hpp"
+#include "predictor/domain/lifeline.hpp"
 #include "predictor/domain/settings.hpp"
 #include "predictor/domain/text.hpp"
 
@@ -31,6 +35,20 @@ struct ConfigSection {
 
 // Another plugin may claim a node, and would then reboot it to make ue_ok active.
 bool sole_plugin = false;
+
+// Whether an update has taken ue_ok from a node. Until it is back, Slurm may reject a steered job.
+std::atomic<bool> some_node_is_bare = false;
+
+// Slurm holds its lock on the nodes here.
+void note_features(int node, std::string_view given, std::string_view available) {
+  static auto& bare = *new std::set<int>;
+  if (lists_feature(given, kOkFeature) || lists_feature(available, kOkFeature)) {
+    bare.erase(node);
+  } else {
+    bare.insert(node);
+  }
+  some_node_is_bare = !bare.empty();
+}
 
 void show(ConfigSection& section, const std::string& name, std::string_view value) {
   const std::string text = printable(value);
@@ -79,7 +97,9 @@ int init() {
 
 int fini() { return SLURM_SUCCESS; }
 
+// Slurm asks about one feature. job_submit/ueguard asks about both, to learn whether it may steer.
 bool node_features_p_changeable_feature(const char* feature) {
+  if (view_of(feature) == ueguard::kBothFeatures) return sole_plugin && !ueguard::some_node_is_bare;
   return sole_plugin && ueguard::is_own_feature(view_of(feature));
 }
 
@@ -94,9 +114,11 @@ bool node_features_p_node_update_valid(void* /*node*/, update_node_msg_t* update
   return true;
 }
 
-char* node_features_p_node_xlate(const char* given, const char* present, const char* available) {
+char* node_features_p_node_xlate(const char* given, const char* present, const char* available,
+                                 int node) {
   char* merged = nullptr;
   guarded([&] {
+    ueguard::note_features(node, view_of(given), view_of(available));
     merged = ueguard::slurm_copy(
         ueguard::merge_features(view_of(given), view_of(present), view_of(available), sole_plugin));
   });

@@ -74,6 +74,15 @@ nothing_rebooted() {
 
   scontrol update NodeName=n3 ActiveFeatures=x86
   [[ $(node_field n3 features_act) == x86,ue_ok ]]
+
+  # The engine is held still, so that it cannot put the features back before the job comes.
+  kill -STOP "$(engine_pid)"
+  scontrol update NodeName=n4 AvailableFeatures=big ActiveFeatures=big
+  [[ $(nodes_given -N4 --ue-avoid) == 'n[1-4]' ]]
+  kill -CONT "$(engine_pid)"
+  put_at_risk n4
+  [[ $(node_field n4 features_act) == big,ue_risk ]]
+  eventually is_steering
   has "$(scontrol show config)" node_features/ueguard 'SoftFeatures            = yes' 'drain.mode'
 }
 
@@ -99,11 +108,11 @@ nothing_rebooted() {
   nothing_rebooted
 }
 
-@test "with the engine dead, new jobs run unsteered and steered ones run too" {
+@test "with no engine at work after a restart, new jobs run unsteered and steered ones run too" {
   start_steering
   eventually is_steering
   queued=$(submit --hold --ue-avoid --wrap true)
-  # An engine cannot start on a setting that it does not know.
+  # An engine does nothing with a setting that it does not know.
   printf '[steer]\nmood = good\n' >>ueguard.conf
   cluster restart
   run -0 sbatch --ue-avoid --wrap true
@@ -114,7 +123,7 @@ nothing_rebooted() {
 }
 
 @test "a steered job does not wait for room that a shared node at risk has" {
-  start_steering --cpus 2
+  start_steering --cpus 2 --ueguard '[engine]' --ueguard 'interval = 1s'
   put_at_risk n1 n2
   eventually is_steering
   salloc --no-shell -w 'n[3-4]' -N2 --exclusive

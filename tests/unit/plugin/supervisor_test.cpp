@@ -14,14 +14,12 @@ namespace {
 
 class Supervised {
  public:
-  explicit Supervised(const std::string& script, Supervisor::Wait longest_silence = 1min,
-                      bool soft = true) {
+  explicit Supervised(const std::string& script, Supervisor::Wait longest_silence = 1min) {
     const std::string path = test::scratch_file("engine", "#!/bin/sh\n" + script);
     chmod(path.c_str(), S_IRWXU);
-    supervisor.emplace(Supervisor::Plan{[path] { return path; }, [soft] { return soft; },
-                                        [this](const std::string& line) { add("I " + line); },
-                                        [this](const std::string& line) { add("E " + line); },
-                                        longest_silence, 10ms, 10s});
+    supervisor.emplace(Supervisor::Plan{
+        [path] { return path; }, [this](const std::string& line) { add("I " + line); },
+        [this](const std::string& line) { add("E " + line); }, longest_silence, 10ms, 10s});
   }
   ~Supervised() { supervisor.reset(); }
 
@@ -83,13 +81,6 @@ TEST(the_state_lasts_as_long_as_the_engine) {
   kill(engine.first_pid(), SIGTERM);
   engine.await("died of signal 15");
   EXPECT(!engine.supervisor->state());
-}
-
-TEST(features_that_are_not_soft_do_not_count_as_published) {
-  Supervised engine(kSteers + "exec cat", 1min, false);
-  engine.await("I up");
-  const EngineState state = engine.supervisor->state().value_or(EngineState());
-  EXPECT(state.steer == Mode::act && !state.features_published);
 }
 
 TEST(stopping_ends_an_engine_that_will_not_leave) {
