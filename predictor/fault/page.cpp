@@ -15,7 +15,7 @@ constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
 <title>Fault model</title><style>
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 64em; margin: 2em auto; padding: 0 1em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .2em .7em; text-align: right; border: 1px solid #fff }
+th, td { padding: .2em .7em; text-align: right; border: 1px solid #fff; white-space: nowrap }
 th:first-child { text-align: left }
 thead th { font-weight: 500; color: #555 }
 .map td { min-width: 2.6em }

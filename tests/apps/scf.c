@@ -12,7 +12,8 @@ enum { MOST_ATOMS = 32, MOST_ITERATIONS = 200, MOST_SWEEPS = 30 };
 
 static int n;
 static double *overlap, *core, *repulsion, *orthogonaliser, *fock, *density, *orbitals, *rotated;
-static double* work;
+/* It holds nothing at any report of progress, so if it were named, no flip in it could matter. */
+static double work[MOST_ATOMS * MOST_ATOMS];
 
 static double* new_matrix(const char* name) {
   double* matrix = new_array(name, (size_t)n * n, sizeof(double));
@@ -129,7 +130,6 @@ static void set_up(const struct atom* atoms) {
   density = new_matrix("density");
   orbitals = new_matrix("orbitals");
   rotated = new_matrix("rotated");
-  work = new_matrix("work");
   compute_integrals(atoms, n, overlap, core, repulsion);
   orthogonalise();
   memcpy(fock, core, sizeof(double) * n * n);

@@ -13,7 +13,7 @@
 
 static int zones;
 /* At the nodes, which are one more than the zones. */
-static double *radius, *velocity, *area, *force, *node_mass;
+static double *radius, *velocity, *force, *node_mass;
 static double *mass, *volume, *growth, *density, *energy, *pressure, *viscosity, *sound_speed;
 static double* width;
 
@@ -28,11 +28,11 @@ static void allocate(void) {
     double** array;
     int extra;
   } arrays[] = {
-      {"radius", &radius, 1}, {"velocity", &velocity, 1},       {"area", &area, 1},
-      {"force", &force, 1},   {"node_mass", &node_mass, 1},     {"mass", &mass, 0},
-      {"volume", &volume, 0}, {"growth", &growth, 0},           {"density", &density, 0},
-      {"energy", &energy, 0}, {"pressure", &pressure, 0},       {"viscosity", &viscosity, 0},
-      {"width", &width, 0},   {"sound_speed", &sound_speed, 0},
+      {"radius", &radius, 1},           {"velocity", &velocity, 1},   {"force", &force, 1},
+      {"node_mass", &node_mass, 1},     {"mass", &mass, 0},           {"volume", &volume, 0},
+      {"growth", &growth, 0},           {"density", &density, 0},     {"energy", &energy, 0},
+      {"pressure", &pressure, 0},       {"viscosity", &viscosity, 0}, {"width", &width, 0},
+      {"sound_speed", &sound_speed, 0},
   };
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; ++i) {
     *arrays[i].array = new_array(arrays[i].name, zones + arrays[i].extra, sizeof(double));
@@ -73,8 +73,8 @@ static double stable_step(void) {
 /* The centre and the outer wall stand still. */
 static void find_forces(void) {
   for (int i = 1; i < zones; ++i) {
-    area[i] = 4 * M_PI * radius[i] * radius[i];
-    force[i] = area[i] * (pressure[i - 1] + viscosity[i - 1] - pressure[i] - viscosity[i]);
+    const double area = 4 * M_PI * radius[i] * radius[i];
+    force[i] = area * (pressure[i - 1] + viscosity[i - 1] - pressure[i] - viscosity[i]);
   }
 }
 

@@ -146,8 +146,8 @@ END
     --deck 1-h6-ring --deck 2-h8-chain -- "$APPS/scf"
   ueguard fault learn --db "$study.db" --model "$study.model" --catch 90%
   export UEGUARD_FAULT_MODEL=$study.model
-  UEGUARD_FAULT_DRILL=work@5 run -0 "$APPS/scf" --check 1-h6-ring
-  has "$output" 'in work passed over' 'agrees with the known'
+  UEGUARD_FAULT_DRILL=overlap@36 run -0 "$APPS/scf" --check 1-h6-ring
+  has "$output" 'in overlap passed over' 'agrees with the known'
   lacks "$output" recovering
   UEGUARD_FAULT_DRILL=repulsion@5 run -0 "$APPS/scf" --check 1-h6-ring
   has "$output" 'in repulsion needs recovery: the model expects' recovering 'agrees with the known'
