@@ -70,8 +70,9 @@ void add_overtime(ClusterJob& job, const slurm_conf_t& config, const partition_i
 }  // namespace
 
 ClusterSetup to_setup(const slurm_conf_t& config) {
-  return {text(config.version), plugin_names(config.job_submit_plugins),
-          plugin_names(config.node_features_plugins), text(config.plugstack)};
+  return {text(config.version), from_epoch(config.boot_time),
+          plugin_names(config.job_submit_plugins), plugin_names(config.node_features_plugins),
+          text(config.plugstack)};
 }
 
 ClusterNode to_node(const node_info_t& record) {

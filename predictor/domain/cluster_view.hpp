@@ -79,6 +79,8 @@ struct ClusterPartition {
 // What slurm.conf says of plugins.
 struct ClusterSetup {
   std::string version;
+  // When the controller started.
+  Time boot;
   std::vector<std::string> job_submit_plugins;
   std::vector<std::string> node_features_plugins;
   std::string plugstack_file;

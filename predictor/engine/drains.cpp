@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "predictor/domain/text.hpp"
 #include "predictor/engine/review.hpp"
@@ -89,6 +90,7 @@ void drain_node(Review& review, std::size_t i, const std::string& action) {
   change_node(review, i, "drain", change);
   outlook.holder = outlook.call == NodeOutlook::Call::ue ? Holder::ue : Holder::prediction;
   remember_hold(review, i);
+  review.ledger.nodes[review.view.nodes[i].name].drained = review.now;
   run_drain_program(review, i, *change.reason);
 }
 
@@ -134,6 +136,19 @@ void lift_if_faded(Review& review, std::size_t i) {
   outlook.holder = Holder::nobody;
 }
 
+// A controller that crashes forgets its last seconds. A drain that has gone with its token across
+// a restart was not answered by anyone, and is judged anew.
+void notice_lost_drain(Review& review, std::size_t i) {
+  const auto memory = review.ledger.nodes.find(review.view.nodes[i].name);
+  if (memory == review.ledger.nodes.end() || !memory->second.drained) return;
+  const Time drained = *std::exchange(memory->second.drained, std::nullopt);
+  const auto last = last_action(review.view.nodes[i].comment);
+  const bool kept = last && last->action != "would-drain" && last->time >= drained;
+  if (kept || review.view.setup.boot < drained) return;
+  review.ledger.nodes.erase(memory);
+  review.unfinished = true;
+}
+
 // A node that is in service while its token says "drain" was resumed by an admin.
 void notice_resume(Review& review, std::size_t i) {
   const ClusterNode& node = review.view.nodes[i];
@@ -157,6 +172,7 @@ void mark_admins_hold(Review& review, std::size_t i) {
 void tend_node(Review& review, std::size_t i) {
   const NodeOutlook& outlook = review.nodes[i];
   if (outlook.holder == Holder::admin || is_ours(outlook.holder)) remember_hold(review, i);
+  if (outlook.holder == Holder::nobody) notice_lost_drain(review, i);
   if (!review.may_write) return;
   if (outlook.holder == Holder::nobody) notice_resume(review, i);
   if (outlook.holder == Holder::admin && outlook.ue) mark_admins_hold(review, i);

@@ -30,10 +30,12 @@ std::optional<Time> asked_at(const ClusterJob& job, const Ledger& ledger, Mode m
   std::optional<Time> asked;
   const auto last = last_action(job.admin_comment);
   if (last && !starts_with(last->action, "would-")) asked = last->time;
-  const auto would = ledger.would_ask.find(job.id);
-  if (mode != Mode::act && would != ledger.would_ask.end()) {
-    asked = std::max(asked, std::optional(would->second));
-  }
+  const auto recall = [&](const std::map<std::string, Time>& times) {
+    const auto found = times.find(job.id);
+    if (found != times.end()) asked = std::max(asked, std::optional(found->second));
+  };
+  recall(ledger.asked);
+  if (mode != Mode::act) recall(ledger.would_ask);
   // The token outlives a requeue.
   if (!asked || *asked < job.start) return std::nullopt;
   return std::min(*asked, now);

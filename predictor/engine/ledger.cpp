@@ -27,9 +27,9 @@ std::optional<Time> get_time(const Token& token, std::string_view key) {
 
 void read_entry(const Token& token, Ledger& ledger) {
   if (const auto node = token.get("node")) {
-    ledger.nodes[std::string(*node)] = {get_time(token, "held_until"), get_time(token, "answered"),
-                                        get_time(token, "bad_since"),
-                                        std::string(token.get("noted").value_or(""))};
+    ledger.nodes[std::string(*node)] = {
+        get_time(token, "held_until"), get_time(token, "answered"), get_time(token, "bad_since"),
+        std::string(token.get("noted").value_or("")), get_time(token, "drained")};
   } else if (const auto job = token.get("job")) {
     ledger.would_ask[std::string(*job)] = get_time(token, "would_ask").value_or(Time());
   } else if (const auto action = token.get("action")) {
@@ -46,6 +46,7 @@ std::string ledger_text(const Ledger& ledger) {
     put_time(token, "held_until", memory.held_until);
     put_time(token, "answered", memory.answered);
     put_time(token, "bad_since", memory.bad_since);
+    put_time(token, "drained", memory.drained);
     token.set("noted", memory.noted);
     text += token.text() + '\n';
   }
@@ -76,6 +77,9 @@ Ledger load_ledger(const Store& store) {
     const std::string bytes = store.blob(name).value_or("");
     if (bytes.size() != sizeof(Stake)) continue;
     std::memcpy(&ledger.stakes[name.substr(kStakeBlobs.size())], bytes.data(), bytes.size());
+  }
+  for (const Decision& decision : store.decisions(current_time() - 1h, "", "", UINT32_MAX)) {
+    if (decision.action == "checkpoint") ledger.asked[decision.job] = decision.time;
   }
   return ledger;
 }

@@ -19,6 +19,8 @@ struct NodeMemory {
   // Since when it has called for a drain, and what the audit trail last said of that.
   std::optional<Time> bad_since;
   std::string noted;
+  // When this engine drained it, for as long as that drain lasts.
+  std::optional<Time> drained;
 
   bool is_new(Time evidence) const {
     return (!held_until || evidence >= *held_until) && (!answered || evidence > *answered);
@@ -29,6 +31,9 @@ struct Ledger {
   std::map<std::string, NodeMemory> nodes;
   // By partition.
   std::map<std::string, Stake> stakes;
+  // The last hour's requests, by job. A controller that crashes forgets its last seconds, tokens
+  // and all.
+  std::map<std::string, Time> asked;
   // When a job would have been asked, by its id, while checkpoints are only observed.
   std::map<std::string, Time> would_ask;
   // Decisions so far, by action.

@@ -72,7 +72,7 @@ boot_line() {
 @test "release removes all that ueguard set and nothing else, and queued jobs run without the plugins" {
   start_guarded drain.mode=act
   scontrol update NodeName=n1 Comment='rack 4' AvailableFeatures=gpu
-  eventually shows ue_ok node_field n1 features_act
+  eventually is_steering
   job=$(submit -H -C gpu --ue-avoid --ue-checkpoint=USR1 --wrap true)
   has "$(job_field "$job" Feature)" 'gpu&ue_ok'
   log_error n1 UE
@@ -125,7 +125,7 @@ boot_line() {
 
 @test "explain gives the DIMM, its serial, its history, the features and the sum" {
   start_guarded
-  printf 'Handle 0x1, DMI type 17, 84 bytes\nMemory Device\n\tSize: 64 GB\n\tLocator: A2\n\tManufacturer: ExampleMem\n\tSerial Number: 1A2B0001\n' >dmi.txt
+  printf 'Handle 0x1, DMI type 17, 84 bytes\nMemory Device\n\tSize: 64 GB\n\tLocator: A2\n\tType: DDR4\n\tManufacturer: ExampleMem\n\tSerial Number: 1A2B0001\n\n' >dmi.txt
   ueguard import --node n2 dmi.txt
   for row in {1..40}; do log_error n2 CE "-$((41 - row)) hours" "$row" A2; done
   log_error n2 CE now 99 A2

@@ -10,7 +10,7 @@ start_backup() {
     NSS_WRAPPER_HOSTS=$PWD/hosts SLURM_CONF=$PWD/backup.slurm.conf UEGUARD_CONF=$PWD/backup.conf \
     UEGUARD_CLUSTER_PART=backup setsid --fork ./recorded "$(readlink "/proc/$(<slurmctld.pid)/exe")" -D \
     </dev/null >backup.out 2>&1 3>&-
-  eventually shows 'on standby' ueguard status --config backup.conf
+  eventually shows 'on standby' ueguard status --config backup.conf || { cat backup.out && false; }
 }
 
 @test "only the active controller's engine acts, through takeover and hand-back" {

@@ -78,10 +78,6 @@ counted() {
   ((sum == $2)) || { echo "$1 has $sum errors" >&2 && return 1; }
 }
 
-engine_pid() {
-  ueguard status | sed -n 's/^engine .* process \([0-9]*\).*/\1/p'
-}
-
 # saver.sh: a job that notes each request in NAME.saves, and reports it.
 write_saver() {
   cat >saver.sh <<'END'

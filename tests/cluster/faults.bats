@@ -111,8 +111,12 @@ mount_or_skip() {
   library=$(find /usr/lib -name libfaketimeMT.so.1 -print -quit)
   [[ -n $library ]] || skip 'this test needs libfaketime'
   echo +0 >"$BATS_TEST_TMPDIR/clock"
-  export LD_PRELOAD=$library FAKETIME_TIMESTAMP_FILE=$BATS_TEST_TMPDIR/clock FAKETIME_NO_CACHE=1 \
+  export FAKETIME_TIMESTAMP_FILE=$BATS_TEST_TMPDIR/clock FAKETIME_NO_CACHE=1 \
     FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
+  # libfaketime's shared memory lasts as long as the first process that loads it.
+  coproc LD_PRELOAD=$library bash -c 'echo "$FAKETIME_SHARED"; read -r' 3>&-
+  read -r FAKETIME_SHARED <&"${COPROC[0]}"
+  export FAKETIME_SHARED LD_PRELOAD=$library
   start_guarded drain.mode=act drain.max_nodes=2 policy.time_scale=3600 checkpoint.min_interval=2s \
     --slurm SlurmdTimeout=0
   write_saver

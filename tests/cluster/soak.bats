@@ -6,12 +6,13 @@ kill_import() {
   ueguard import history.csv >/dev/null 2>&1 3>&- &
   sleep "0.$(printf %03d $((RANDOM % 250)))"
   kill -KILL $! 2>/dev/null || true
-  wait $! || true
+  wait $! 2>/dev/null || true
 }
 
 kill_engine() {
   local pid
-  pid=$(pgrep -P "$(<slurmctld.pid)" -x ueguard) || return 0
+  pid=$(engine_pid)
+  grep -qa lifeline "/proc/$pid/cmdline" 2>/dev/null || return 0
   kill -KILL "$pid" 2>/dev/null || true
 }
 
@@ -25,11 +26,11 @@ kill_controller() {
   rounds=${rounds:-9}
   RANDOM=${UEGUARD_SEED:-1}
   start_guarded drain.mode=act drain.max_nodes=50% drain.max_per_hour=1000 drain.breaker=1000 \
-    policy.time_scale=3600 checkpoint.min_interval=1s
+    policy.time_scale=36000 checkpoint.min_interval=1s
   ueguard simulate --nodes 200 --days 200 --seed 1 --node-prefix old --csv >history.csv
   ueguard import --db clean.db history.csv
   write_saver
-  job=$(SILENT=1 submit -J once -w n1 --ue-checkpoint=B:USR1 --ue-cost=1h saver.sh)
+  job=$(SILENT=1 submit -J once -w n1 --ue-checkpoint=B:USR1 --ue-cost=50min saver.sh)
   eventually test -e once.ready
   eventually grep -qa once state/job_state
   for ((round = 1; round <= rounds; ++round)); do
@@ -49,5 +50,6 @@ kill_controller() {
   # The job's cost outlasts the test, so one request is all that it may get.
   eventually has_decided checkpoint
   reviewed
-  [[ $(cat once.saves 2>/dev/null | wc -l) -le 1 && $(decided resumed) == 0 ]]
+  touch once.saves
+  [[ $(wc -l <once.saves) -le 1 && $(decided checkpoint) == 1 && $(decided resumed) == 0 ]]
 }
