@@ -3,9 +3,9 @@
 load engine
 
 start_backup() {
-  printf '127.0.0.1 localhost\n127.0.0.2 backup\n' >hosts
+  printf '127.0.0.1 localhost primary\n127.0.0.2 backup\n' >hosts
   sed "s|/store/|/backup/|; /^\[metrics/,+1d" ueguard.conf >backup.conf
-  sed "s|slurmctld.pid|backup.pid|; s|slurmctld.log|backup.log|" slurm.conf >backup.slurm.conf
+  sed "s|slurmctld.pid|backup.pid|; s|slurmctld.log|backup.log|; s|=localhost(|=primary(|" slurm.conf >backup.slurm.conf
   LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD }libnss_wrapper.so" NSS_WRAPPER_HOSTNAME=backup \
     NSS_WRAPPER_HOSTS=$PWD/hosts SLURM_CONF=$PWD/backup.slurm.conf UEGUARD_CONF=$PWD/backup.conf \
     UEGUARD_CLUSTER_PART=backup setsid --fork ./recorded "$(readlink "/proc/$(<slurmctld.pid)/exe")" -D \
