@@ -50,8 +50,9 @@ class Sources::Turns {
     const auto deadline = SteadyClock::now() + budget;
     const auto in_time = [&] { return SteadyClock::now() < deadline; };
     const bool new_second = std::exchange(last_call_, now) != now;
-    if (!context_.watch.drain([&](const std::string& path) { hear_of(path); })) next_sweep_ = {};
-    if (now >= next_sweep_ || now < next_sweep_ - kLongestSweepPause) start_sweep();
+    listen();
+    const bool due = missed_events_ || now >= next_sweep_ || now < next_sweep_ - kLongestSweepPause;
+    if (due && unswept_.empty()) start_sweep();
     if (new_second) {
       for (const std::string& path : std::exchange(due_each_second_, {})) hear_of(path);
     }
@@ -93,15 +94,20 @@ class Sources::Turns {
     if (rotated != rotated_from_.end()) enqueue(entry_for(rotated->second));
   }
 
+  void listen() {
+    if (!context_.watch.drain([&](const std::string& path) { hear_of(path); }))
+      missed_events_ = true;
+  }
+
   void start_sweep() {
     const auto start = SteadyClock::now();
+    missed_events_ = false;
     load_labels();
     for (const std::string& path : context_.watch.search()) entry_for(path);
-    unswept_.clear();
+
     for (const auto& [path, file] : files_) unswept_.push_back(path);
     sweep_cost_ = SteadyClock::now() - start;
-    next_sweep_ =
-        last_call_ + whole_seconds(unswept_.empty() ? kShortestSweepPause : kLongestSweepPause);
+    next_sweep_ = last_call_ + whole_seconds(kShortestSweepPause);
   }
 
   // Returns whether the sweep goes on.
@@ -111,7 +117,10 @@ class Sources::Turns {
       const auto entry = files_.find(unswept_.back());
       if (entry == files_.end() || entry->second.queued) continue;
       const bool changed = entry->second.tail.changed();
-      if (changed && swept_once_ && stamp_of(entry->first).size > 0) wary_until_ = now + kWaryFor;
+      // inotify may be about to tell.
+      if (changed) listen();
+      const bool untold = changed && swept_once_ && !entry->second.queued;
+      if (untold && stamp_of(entry->first).size > 0) wary_until_ = now + kWaryFor;
       if (changed || problems_.count(entry->first) > 0) enqueue(*entry);
     }
     sweep_cost_ += SteadyClock::now() - start;
@@ -181,6 +190,7 @@ class Sources::Turns {
   std::vector<std::string> unswept_;
   Duration sweep_cost_{};
   bool swept_once_ = false;
+  bool missed_events_ = false;
   Time next_sweep_;
   Time wary_until_;
 };

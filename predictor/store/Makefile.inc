@@ -1,6 +1,7 @@
 libpredictor_a_SOURCES += \
 	%D%/chunk.cpp %D%/chunk.hpp \
 	%D%/fleet.cpp \
+	%D%/fold_ledger.cpp %D%/fold_ledger.hpp \
 	%D%/folding.cpp %D%/folding.hpp \
 	%D%/identity.cpp %D%/identity.hpp \
 	%D%/label_table.cpp %D%/label_table.hpp \
@@ -31,6 +32,9 @@ unit_tests_SOURCES += \
 	tests/unit/store/identity_test.cpp \
 	tests/unit/store/sources_test.cpp \
 	tests/unit/store/store_test.cpp
+
+dist_doc_DATA += docs/store.md
+dist_man_MANS += man/ueguard-dimms.1 man/ueguard-events.1 man/ueguard-import.1 man/ueguard-replaced.1
 
 EXTRA_PROGRAMS += store-timing
 bench_programs += store-timing$(EXEEXT)

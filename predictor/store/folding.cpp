@@ -1,8 +1,12 @@
 #include "predictor/store/folding.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 #include <utility>
+
+#include "predictor/store/fold_ledger.hpp"
 
 namespace ueguard {
 namespace {
@@ -43,8 +47,6 @@ Time start_of_period(Time time, Seconds period) {
   return time - (time.time_since_epoch() % period + period) % period;
 }
 
-bool foldable(const Report& report) { return report.kind == Kind::ce && !report.stands_in(); }
-
 // Folds runs of the reports in one stretch.
 class Folder {
  public:
@@ -71,7 +73,7 @@ class Folder {
       drop(i);
       const auto [partner, end] = partners_.equal_range(i);
       for (auto at = partner; at != end; ++at) drop(at->second);
-      if (!report.summary) tally(std::nullopt, std::nullopt, report);
+      if (!report.summary) dropped_[{}].push_back(&report);
     }
     close_fold();
   }
@@ -90,12 +92,6 @@ class Folder {
 
  private:
   using Cell = std::array<std::uint32_t, 4>;
-  struct Total {
-    Time first = Time::max();
-    Time last = Time::min();
-    SourceId source = 0;
-    std::uint64_t errors = 0;
-  };
 
   // A sum is dated at its last error, so that no error is ever known before it happened.
   void summarise(const Report& report) {
@@ -130,22 +126,12 @@ class Folder {
   void drop(std::uint32_t index) {
     folded_[index] = true;
     const Report& report = reports_[index];
-    if (!report.summary) tally(report.voice(), report.slot, report);
-  }
-
-  void tally(std::optional<unsigned> voice, std::optional<SlotId> slot, const Report& report) {
-    Total& total = totals_[{voice, slot}];
-    const SourceId source = report.sources[1] != 0 ? report.sources[1] : report.sources[0];
-    total = {std::min(total.first, report.time), std::max(total.last, report.time),
-             total.errors == 0 || total.source == source ? source : 0, total.errors + report.count};
+    if (!report.summary) dropped_[{report.voice(), report.slot}].push_back(&report);
   }
 
   void close_fold() {
-    for (const auto& [key, total] : totals_) {
-      node_.database().run("INSERT INTO folds VALUES (?, ?, ?, ?, ?, ?, ?)", node_.id(), total.last,
-                           total.first, key.first, key.second, total.source, total.errors);
-    }
-    totals_.clear();
+    for (const auto& [key, reports] : dropped_) enter_fold(node_, key.first, key.second, reports);
+    dropped_.clear();
     cells_.clear();
     sums_.clear();
   }
@@ -159,7 +145,8 @@ class Folder {
   // Of the current fold.
   std::map<SlotId, std::set<Cell>> cells_;
   std::map<std::tuple<SlotId, Time, std::optional<Cell>>, std::size_t> sums_;
-  std::map<std::pair<std::optional<unsigned>, std::optional<SlotId>>, Total> totals_;
+  std::map<std::pair<std::optional<unsigned>, std::optional<SlotId>>, std::vector<const Report*>>
+      dropped_;
 };
 
 // The times of the node's UEs and boots within `range`.
@@ -262,47 +249,6 @@ bool Store::fold_some(Time now, std::optional<Duration> keep_detail) {
   };
   return fold(kStormRule, now - kStormDetail) ||
          (keep_detail && fold(kOldDetailRule, now - whole_seconds(*keep_detail)));
-}
-
-void FoldLedger::open(const StoredNode& node, Lane lane, TimeRange range) {
-  folds_.clear();
-  if (lane != kFrequentLane) return;
-  Query row(node.database(),
-            "SELECT rowid, first, last, voice, slot, source, errors FROM folds"
-            " WHERE node = ? AND last >= ? AND last < ? ORDER BY last",
-            node.id(), range.from, range.to + kOldDetailRule.period + 2 * kLongWindow);
-  while (row.next()) {
-    Fold& fold = folds_.emplace_back();
-    row.into(fold.id, fold.first, fold.last, fold.voice, fold.slot, fold.source, fold.errors);
-  }
-}
-
-bool FoldLedger::take(const Report& report, bool as_heard) {
-  if (!foldable(report)) return false;
-  const auto ended = [&](const Fold& fold) { return fold.last + kPairingWindow < report.time; };
-  const auto begin = std::partition_point(folds_.begin(), folds_.end(), ended);
-  const auto end = std::partition_point(begin, folds_.end(), [&](const Fold& fold) {
-    return fold.last < report.time + kOldDetailRule.period + 2 * kLongWindow;
-  });
-  const auto near = [&](const Fold& fold) {
-    return fold.first - kPairingWindow <= report.time && !ended(fold);
-  };
-
-  const bool heard = std::any_of(
-      begin, end, [&](const Fold& fold) { return fold.voice == report.voice() && near(fold); });
-  if (heard != as_heard) return false;
-  for (auto fold = begin; fold != end; ++fold) {
-    const bool own = fold->voice == report.voice() && fold->slot == report.slot &&
-                     fold->first <= report.time && report.time <= fold->last;
-    if (heard ? !own : fold->voice || !near(*fold)) continue;
-    // A source never repeats itself.
-    if (heard && fold->source == report.sources[0]) continue;
-    std::uint64_t& used = used_[{fold->id, report.sources[0], report.voice()}];
-    if (used >= fold->errors) continue;
-    used += report.count;
-    return true;
-  }
-  return false;
 }
 
 }  // namespace ueguard

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "predictor/store/folding.hpp"
+
 namespace ueguard {
 namespace {
 
@@ -10,15 +12,29 @@ constexpr std::ptrdiff_t kMostNewReports = 65'536;
 constexpr std::size_t kMostStoredReports = 65'536;
 constexpr std::size_t kMostNeighbours = 32'768;
 
-// Reports go beyond an edge as far as they may bear on those inside it.
+// Whether reports may pair at all. In a storm they mostly have one voice, and so cannot.
+class Voices {
+ public:
+  void hear(const Report& report) {
+    mixed_ = mixed_ || report.repeat || report.voice() != last_.value_or(report.voice());
+    last_ = report.voice();
+  }
+  bool mixed() const { return mixed_; }
+
+ private:
+  std::optional<unsigned> last_;
+  bool mixed_ = false;
+};
+
+// The reports beyond an edge, as far as they may bear on those inside it.
 class Neighbourhood {
  public:
   explicit Neighbourhood(Time edge) : edge_(edge), reached_(edge) {}
 
   // Takes the next report outwards, or returns false if the neighbourhood has ended before it.
-  bool take(const Report& report) {
+  bool take(const Report& report, Seconds window) {
     const Seconds distance = std::chrono::abs(report.time - edge_);
-    const bool far = distance > (shielded_ ? kLongWindow : kPairingReach + kBmcWindow);
+    const bool far = distance > (shielded_ ? window : kPairingReach + kBmcWindow);
     if (report.time != reached_ && (far || taken_ >= kMostNeighbours)) return false;
     // Whatever stand-ins lie beyond a CE that the kernel logged have given way to it, or will not.
     shielded_ = shielded_ || (report.kind == Kind::ce && !report.stands_in());
@@ -40,11 +56,13 @@ std::size_t index_at(const std::vector<Report>& reports, Time time) {
   return std::partition_point(reports.begin(), reports.end(), before) - reports.begin();
 }
 
-Time reach_back(Stretch& stretch, Time edge) {
+Time reach_back(Stretch& stretch, Time edge, Voices& voices) {
   Neighbourhood neighbours(edge);
   std::size_t at = index_at(stretch.reports, edge);
   while (at > 0 || (at = stretch.extend_back()) > 0) {
-    if (!neighbours.take(stretch.reports[--at])) break;
+    const Report& report = stretch.reports[--at];
+    if (!neighbours.take(report, voices.mixed() ? kLongWindow : kPairingWindow)) break;
+    voices.hear(report);
   }
   return neighbours.reached();
 }
@@ -53,7 +71,7 @@ Time reach_forward(Stretch& stretch, Time edge) {
   Neighbourhood neighbours(edge);
   std::size_t at = index_at(stretch.reports, edge + 1s);
   while (at < stretch.reports.size() || stretch.extend_forward() > 0) {
-    if (!neighbours.take(stretch.reports[at++])) break;
+    if (!neighbours.take(stretch.reports[at++], kLongWindow)) break;
   }
   return neighbours.reached();
 }
@@ -163,10 +181,14 @@ const Report* merge_some(StoredNode& node, const Report* first, const Report* la
   last = read_among(stretch, first, last);
   const TimeRange given{first->time, (last - 1)->time + 1s};
   // The new reports affect their neighbours, whose outcomes rest on their own neighbours in turn.
-  const TimeRange affected{reach_back(stretch, given.from),
-                           reach_forward(stretch, given.to - 1s) + 1s};
-  reach_back(stretch, affected.from);
+  TimeRange affected{given.from, reach_forward(stretch, given.to - 1s) + 1s};
   reach_forward(stretch, affected.to - 1s);
+  Voices voices;
+  const auto hear = [&](const Report& report) { voices.hear(report); };
+  std::for_each(first, last, hear);
+  std::for_each(stretch.reports.begin(), stretch.reports.end(), hear);
+  affected.from = reach_back(stretch, given.from, voices);
+  reach_back(stretch, affected.from, voices);
 
   ledger.open(node, lane, given);
   std::vector<bool> fresh;

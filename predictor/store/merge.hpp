@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "predictor/store/folding.hpp"
+#include "predictor/store/fold_ledger.hpp"
 #include "predictor/store/stored_node.hpp"
 
 namespace ueguard {

@@ -49,7 +49,8 @@ CREATE INDEX chunks_with_ues ON chunks (latest) WHERE ues > 0;
 -- source: the one that gave them all, or 0.
 CREATE TABLE folds (
   node INTEGER NOT NULL, last INTEGER NOT NULL, first INTEGER NOT NULL,
-  voice INTEGER, slot INTEGER, source INTEGER NOT NULL, errors INTEGER NOT NULL);
+  voice INTEGER, slot INTEGER, source INTEGER NOT NULL, errors INTEGER NOT NULL,
+  filter BLOB NOT NULL);
 CREATE INDEX folds_by_time ON folds (node, last);
 
 -- The latest changes: events that were added, or else the time from which a node was rewritten.

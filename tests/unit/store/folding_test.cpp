@@ -115,6 +115,17 @@ TEST(old_detail_keeps_ues_boots_first_errors_and_the_count_of_each_location) {
   EXPECT_EQ(write(store, records).added, 0U);
 }
 
+TEST(other_errors_of_a_folded_hour_are_added_but_for_one_in_a_hundred) {
+  std::array<std::vector<Record>, 2> files;
+  for (int i = 0; i < 1000; ++i) files.at(i % 2).push_back(record_at(i * 3));
+  Store store = memory_store();
+  write(store, files[0]);
+  fold_all(store, Days(91), Days(90));
+  EXPECT(events_in(store) < 9);
+  EXPECT(write(store, files[1]).added >= 495);
+  for (const auto& file : files) EXPECT_EQ(write(store, file).added, 0U);
+}
+
 TEST(a_storm_that_is_folded_again_when_old_is_still_known) {
   Store store = memory_store();
   write(store, storm(0, 48'000));
