@@ -31,7 +31,7 @@ inventory() {
   for serial in "${@:3}"; do
     printf 'Handle 0x110%d, DMI type 17, 84 bytes\nMemory Device\n\tSize: 32 GB\n' $((++slot))
     printf '\tLocator: DIMM_A%d\n\tBank Locator: P0\n\tSerial Number: %s\n' $slot "$serial"
-    printf '\tPart Number: Unknown\n\tRank: Unknown\n\n'
+    printf '\tType: DDR4\n\tPart Number: Unknown\n\n'
   done >"$1"
   touch -d "$2" "$1"
 }
@@ -110,8 +110,8 @@ storm() {
   ueguard import --db s.db --node cn2 other
   ueguard import --db s.db --node cn1 new old
   run -0 ueguard dimms --db s.db --csv
-  has "$output" "cn1,P0 DIMM_A1,0,P0,DIMM_A1,32768,,,,S3,,2026-02-01T00:00:00Z,," \
-    "cn1,P0 DIMM_A2,0,P0,DIMM_A2,32768,,,,S2,,,," "S1,,,cn1 P0 DIMM_A1,"
+  has "$output" "cn1,P0 DIMM_A1,0,P0,DIMM_A1,32768,DDR4,,,S3,,2026-02-01T00:00:00Z,," \
+    "cn1,P0 DIMM_A2,0,P0,DIMM_A2,32768,DDR4,,,S2,,,," "S1,,,cn1 P0 DIMM_A1,"
 }
 
 @test "the site's table joins a kernel label to its slot" {
