@@ -1,6 +1,6 @@
 #include "plugin/slurm/slurm_cluster.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
