@@ -24,7 +24,11 @@ struct Deleter {
 template <class Message, void (*Free)(Message*)>
 using Owner = std::unique_ptr<Message, Deleter<Message, Free>>;
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+using Config = Owner<slurm_conf_t, slurm_free_conf>;
+#else
 using Config = Owner<slurm_conf_t, slurm_free_ctl_conf>;
+#endif
 using Partitions = Owner<partition_info_msg_t, slurm_free_partition_info_msg>;
 using Nodes = Owner<node_info_msg_t, slurm_free_node_info_msg>;
 using Jobs = Owner<job_info_msg_t, slurm_free_job_info_msg>;

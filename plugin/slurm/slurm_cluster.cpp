@@ -172,7 +172,6 @@ void SlurmCluster::change_nodes(const std::vector<std::string>& names, const Nod
   if (change.state == NodeChange::State::undrain) request.node_state = NODE_STATE_UNDRAIN;
   if (change.state == NodeChange::State::drain) request.node_state = NODE_STATE_DRAIN;
   request.reason = field_of(change.reason);
-  request.reason_uid = ::getuid();
   request.comment = field_of(change.comment);
   request.features = field_of(change.available_features);
   request.features_act = field_of(change.active_features);
