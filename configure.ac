@@ -11,6 +11,9 @@ AM_PROG_AR
 AC_PROG_LN_S
 LT_INIT([disable-static])
 AC_LANG([C++])
+dnl Autoconf 2.71 adds -std=gnu++11 to the newest compilers, with which Dlib refuses to be read.
+AC_PROG_CXXCPP
+CXXCPP="$CXXCPP -std=c++17"
 
 PKG_CHECK_MODULES([FMT], [fmt])
 PKG_CHECK_MODULES([INIH], [inih])

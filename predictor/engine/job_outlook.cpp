@@ -1,6 +1,6 @@
 #include "predictor/engine/job_outlook.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

@@ -6,14 +6,14 @@ UEGUARD_QUIET_MINUTES sets the length of the quiet spell; 60 is the whole hour.
 import math
 import os
 import re
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from harness import ROOT, Argument, Bench
+from harness import Argument, Bench
+from private_cluster import Cluster, private_cluster
 
 PROBES = 8
 PAPER_INTERVAL = 60.0
@@ -23,22 +23,13 @@ while :; do sleep 1000 & wait; done
 """
 
 
-class Cluster:
-    """A private cluster, and commands run against it."""
+class Machine:
+    """A private cluster of full size."""
 
-    def __init__(self, bench: Bench, *options: Argument) -> None:
-        self.nodes = bench.size(10_000, 500)
-        self.env = {**os.environ, "UEGUARD_BUILD": str(bench.build)}
-        start = 'eval "$("$@")" && env -0'
-        words = ["bash", "-c", start, "bash", ROOT / "tools/cluster", "start", "--nodes", self.nodes,
-                 "--slurm", "SchedulerParameters=batch_sched_delay=0", *options]
-        listing = subprocess.check_output(list(map(str, words)), env=self.env, text=True)
-        self.env = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
-        self.folder = Path(self.env["UEGUARD_CLUSTER"])
-
-    def run(self, *words: Argument) -> str:
-        return subprocess.run(list(map(str, words)), env=self.env, cwd=self.folder, text=True,
-                              capture_output=True, check=True).stdout
+    def __init__(self, daemons: Cluster, nodes: int) -> None:
+        self.run = daemons.run
+        self.folder = daemons.folder
+        self.nodes = nodes
 
     def fill(self, opted_in: bool) -> None:
         """A job on each five nodes; every second one asks for checkpoints."""
@@ -48,7 +39,7 @@ class Cluster:
 
     def load_history(self) -> None:
         self.run("ueguard", "simulate", "--nodes", self.nodes, "--days", 365, "--seed", 11,
-                 "--node-prefix", "n", "--db", "store/ueguard.db")
+                 "--node-prefix", "n", "--db", self.folder / "store/ueguard.db")
         self.run("ueguard", "train")
 
     def controller_seconds(self) -> float:
@@ -74,12 +65,11 @@ class Cluster:
 
 
 @contextmanager
-def cluster_of(bench: Bench, *options: Argument) -> Iterator[Cluster]:
-    cluster = Cluster(bench, *options)
-    try:
-        yield cluster
-    finally:
-        subprocess.run([ROOT / "tools/cluster", "stop"], env=cluster.env, check=True)
+def cluster_of(bench: Bench, *options: Argument) -> Iterator[Machine]:
+    nodes = bench.size(10_000, 500)
+    with private_cluster(bench.build, "--nodes", str(nodes), *map(str, options),
+                         "--slurm", "SchedulerParameters=batch_sched_delay=0") as daemons:
+        yield Machine(daemons, nodes)
 
 
 @contextmanager
@@ -100,12 +90,12 @@ def meanwhile(step: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-def signal_times(cluster: Cluster, node: str) -> list[float]:
+def signal_times(cluster: Machine, node: str) -> list[float]:
     path = cluster.folder / f"{node}.signals"
     return list(map(float, path.read_text().split())) if path.exists() else []
 
 
-def delays(cluster: Cluster, count: int) -> list[float]:
+def delays(cluster: Machine, count: int) -> list[float]:
     """From a failing DIMM's lines to the handler of the job on its node, one node after another."""
     measured = []
     for sample in range(count):
@@ -124,7 +114,7 @@ def delays(cluster: Cluster, count: int) -> list[float]:
     return measured
 
 
-def storm(cluster: Cluster) -> None:
+def storm(cluster: Machine) -> None:
     """A million errors an hour on one DIMM."""
     first = time.time_ns() % 1_000_000
     cluster.log("n100", "B1", range(first, first + 28))
@@ -140,7 +130,8 @@ def time_signals(bench: Bench) -> None:
         cluster.load_history()
         (cluster.folder / "probe.sh").write_text(PROBE)
         for probe in range(1, PROBES + 1):
-            cluster.run("sbatch", "-w", f"n{probe}", "--ue-checkpoint=B:USR1", "--ue-cost=20ms", "probe.sh")
+            cluster.run("sbatch", "-w", f"n{probe}", "--ue-checkpoint=B:USR1", "--ue-cost=20ms",
+                        "--chdir", cluster.folder, cluster.folder / "probe.sh")
         time.sleep(10)
         conditions: dict[str, Callable[[], object]] = {
             "": lambda: time.sleep(0.1),

@@ -31,7 +31,9 @@ start_backup() {
   eventually drained_are 'n1 n2'
   accepts_jobs
 
-  cluster restart
+  # The backup answers on the same port while the primary is still starting.
+  cluster restart || true
+  eventually shows UP eval 'scontrol ping | grep primary'
   eventually shows 'on standby' ueguard status --config backup.conf
   log_error n3 UE
   eventually drained_are 'n1 n2 n3'

@@ -121,6 +121,7 @@ mount_or_skip() {
     --slurm SlurmdTimeout=0
   write_saver
   SILENT=1 submit -J long -w n1 --ue-checkpoint=B:USR1 --ue-cost=5h saver.sh
+  eventually test -e long.ready
   log_error n1 UE
   eventually drained_are n1
   echo +1h >"$BATS_TEST_TMPDIR/clock"

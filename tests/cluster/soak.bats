@@ -32,7 +32,8 @@ kill_controller() {
   write_saver
   job=$(SILENT=1 submit -J once -w n1 --ue-checkpoint=B:USR1 --ue-cost=50min saver.sh)
   eventually test -e once.ready
-  eventually grep -qa once state/job_state
+  # A clean stop saves the job as running.
+  cluster restart
   for ((round = 1; round <= rounds; ++round)); do
     for row in 1 2 3; do log_error n3 CE now $((round * 3 + row)); done
     if ((round == 2)); then log_error n1 UE; fi

@@ -1,5 +1,5 @@
 // `ueguard explain NODE|JOB`: the evidence and the sum behind what ueguard does, or does not do.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
