@@ -9,6 +9,7 @@ libpredictor_a_SOURCES += \
 	%D%/envelope.cpp %D%/envelope.hpp \
 	%D%/events_table.cpp \
 	%D%/gpu.cpp %D%/gpu.hpp \
+	%D%/host_map.hpp \
 	%D%/journal.cpp \
 	%D%/json_objects.cpp %D%/json_objects.hpp \
 	%D%/kernel_log.cpp %D%/kernel_log.hpp \

@@ -205,16 +205,17 @@ class Collector {
         run_program({"dmidecode", "-t", "17"}, after_share(0.6), kOutputAtOnce);
     if (result.ending == ChildResult::kMissing) return false;
     require_success(result, reading, "dmidecode");
-    SpoolWriter undated(collection_.node, Time());
-    for (SpoolWriter* writer : {&undated, &writer_}) {
-      reading.sink = writer;
+    const auto write_to = [&](SpoolWriter& writer) {
+      reading.sink = &writer;
       const auto parser = make_dmidecode_parser(reading);
       parser->feed(result.output);
       parser->release(Parser::kEnd);
-      // Each new file gets the list, and after that only a change.
-      if (undated.lines == spool_.marks[reading.name] && !new_file_) break;
-    }
-    spool_.marks[reading.name] = undated.lines;
+    };
+    SpoolWriter undated(collection_.node, Time());
+    write_to(undated);
+    // Each new file gets the list, and after that only a change.
+    const bool changed = std::exchange(spool_.marks[reading.name], undated.lines) != undated.lines;
+    if (changed || new_file_) write_to(writer_);
     return true;
   }
 

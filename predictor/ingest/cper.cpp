@@ -24,6 +24,7 @@ void CperSections::take_text(std::string_view node, Time time,
     reading_.not_understood("a memory section lacks the line with its severity");
   }
   if (!opens) return;
+  close_records_before(node, sequence.value_or(0));
   informational_ = starts_with(severity, "info");
   if (severity == "corrected" || severity == "recoverable" || severity == "fatal") {
     Section& opened = open_[std::move(key)];
@@ -31,6 +32,14 @@ void CperSections::take_text(std::string_view node, Time time,
     opened.opened = reading_.now;
     opened.kind = severity == "corrected" ? Kind::ce : Kind::ue;
   }
+}
+
+// A record's last section has no closing line, but only a few records are printed at once.
+void CperSections::close_records_before(std::string_view node, std::uint64_t sequence) {
+  constexpr std::uint64_t kInterleaved = 16;
+  if (sequence < kInterleaved) return;
+  const auto end = open_.lower_bound({std::string(node), sequence - kInterleaved});
+  for (auto old = open_.lower_bound({std::string(node), 0}); old != end;) old = close(old);
 }
 
 bool CperSections::describe(Section& section, std::string_view text) {

@@ -43,6 +43,7 @@ class CperSections {
   // Whether the section goes on.
   static bool describe(Section& section, std::string_view text);
   Sections::iterator close(Sections::iterator section);
+  void close_records_before(std::string_view node, std::uint64_t sequence);
 
   const Reading& reading_;
   Sections open_;

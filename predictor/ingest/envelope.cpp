@@ -103,6 +103,7 @@ std::optional<Yearless> take_yearless(std::string_view& text) {
 }
 
 void skip_priority(std::string_view& text) {
+  if (text.empty() || text[0] != '<') return;
   std::string_view rest = text;
   if (take(rest, "<") && take_number(rest) && take(rest, ">")) text = rest;
 }
@@ -122,11 +123,11 @@ bool parse_envelope(std::string_view line, Envelope& envelope) {
     return false;
   }
   if (!take(line, " ")) return false;
+  const std::string_view after_date = line;
   envelope.host = take_word(line);
   if (envelope.host.empty() || envelope.host.size() > kLongestName) return false;
   // Some loggers name no host.
-  if (envelope.host == "kernel:")
-    line = {envelope.host.data(), envelope.host.size() + line.size() + !line.empty()};
+  if (envelope.host == "kernel:") line = after_date;
   if (envelope.host == "kernel:" || envelope.host == "-") envelope.host = {};
   rfc5424 ? read_rfc5424_tag(line, envelope) : read_tag(line, envelope);
   return true;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 #include "predictor/ingest/csv_table.hpp"
 #include "predictor/ingest/parser.hpp"
@@ -27,9 +28,13 @@ std::string_view without_apostrophe(std::string_view cell) {
   return cell.substr(guarded ? 1 : 0);
 }
 
-// "12", "0xc", and as spreadsheets write them, "12.0" and "51,877".
+// "12", "0xc", and as spreadsheets write them, "12.0", "1.2E+03" and "51,877".
 std::optional<std::uint64_t> parse_whole(std::string_view cell, char separator) {
   if (!cell.empty() && (cell[0] == '+' || cell[0] == '\'')) cell.remove_prefix(1);
+  if (const auto number = parse_number(cell); number && cell.find_first_of("eE") != cell.npos) {
+    const bool whole = *number >= 0 && *number <= UINT32_MAX && *number == std::floor(*number);
+    return whole ? std::optional<std::uint64_t>(*number) : std::nullopt;
+  }
   auto value = take_number(cell);
   const char thousands = separator == ',' ? ',' : '.';
   while (value && *value <= UINT32_MAX && !cell.empty()) {

@@ -6,18 +6,21 @@
 namespace ueguard::ingest {
 
 std::optional<Seconds> take_uptime(std::string_view& text) {
-  std::string_view rest = text;
-  if (!take(rest, "[")) return std::nullopt;
-  skip_blanks(rest);
-  const auto seconds = take_number(rest);
-  if (!seconds || *seconds > UINT32_MAX || !take(rest, ".")) return std::nullopt;
-  skip_digits(rest);
-  if (!take(rest, "]")) return std::nullopt;
+  const auto at = [&text](std::size_t i) { return i < text.size() ? text[i] : '\0'; };
+  if (at(0) != '[') return std::nullopt;
+  std::size_t i = 1;
+  while (at(i) == ' ') ++i;
+  const std::size_t first_digit = i;
+  std::int64_t seconds = 0;
+  for (; is_digit(at(i)) && seconds <= UINT32_MAX; ++i) seconds = seconds * 10 + (at(i) - '0');
+  if (i == first_digit || at(i++) != '.') return std::nullopt;
+  while (is_digit(at(i))) ++i;
+  if (at(i++) != ']') return std::nullopt;
+  text.remove_prefix(i);
   // Some kernels add the calling task or processor, as in "[  T123]".
-  if (starts_with(rest, "[")) take_through(rest, "]");
-  take(rest, " ");
-  text = rest;
-  return Seconds(*seconds);
+  if (at(0) == '[') take_through(text, "]");
+  take(text, " ");
+  return Seconds(seconds);
 }
 
 bool looks_like_memory_error(std::string_view line) {
@@ -28,15 +31,15 @@ bool looks_like_memory_error(std::string_view line) {
 }
 
 bool bears_on_memory(std::string_view message) {
-  for (const std::string_view start : {"EDAC MC", "{", "[Hardware Error]:", "mce: ", "MCE",
-                                       "Memory failure: ", "NVRM: Xid", "Linux version "}) {
-    if (take(message, start)) return true;
-  }
-  return false;
+  return take(message, "EDAC MC") || take(message, "{") || take(message, "[Hardware Error]:") ||
+         take(message, "mce: ") || take(message, "MCE 0x") || take(message, "Memory failure: ") ||
+         take(message, "Uncorrected ") || take(message, "NVRM: Xid") ||
+         take(message, "Linux version ");
 }
 
 std::string_view KernelLog::node_of(std::string_view host) const {
-  const std::string_view name = host.substr(0, host.find('.'));
+  const std::string_view name =
+      host.substr(0, std::find(host.begin(), host.end(), '.') - host.begin());
   // Until a boot has set the host's name, its lines carry this one.
   const std::string& given = reading_.options.node;
   if (host.empty() || (name == "localhost" && !given.empty())) return given;
@@ -98,7 +101,7 @@ bool KernelLog::take_poisoned_page(std::string_view node, Time time, std::string
 }
 
 void KernelLog::heard(std::string_view node, Time time) {
-  Time& latest = heard_[std::string(node)];
+  Time& latest = heard_[node];
   latest = std::max(latest, time);
 }
 
@@ -110,10 +113,10 @@ void KernelLog::release(Time now) {
   sections_.release(now);
   checks_.release(now);
   gpus_.release(now);
-  for (const auto& [node, time] : heard_) {
+  heard_.for_each([this](const std::string& node, Time time) {
     reading_.sink->alive(node, time, RecordSink::Sign::kernel_line);
-  }
-  heard_.clear();
+  });
+  heard_ = {};
 }
 
 }  // namespace ueguard::ingest

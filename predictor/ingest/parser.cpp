@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "predictor/domain/text.hpp"
+
 namespace ueguard::ingest {
 
 Reading::Reading(std::string file_name, ReadOptions read_options, RecordSink* record_sink)
@@ -44,7 +46,7 @@ const std::string& Reading::node() const {
 }
 
 void Parser::feed(std::string_view lines) {
-  while (!lines.empty()) {
+  for (skip_idle_lines(lines); !lines.empty(); skip_idle_lines(lines)) {
     std::string_view line = ueguard::take_line(lines);
     ++reading_.line;
     // A crash leaves NULs before a line, and joining files leaves BOMs.
@@ -53,7 +55,7 @@ void Parser::feed(std::string_view lines) {
       line.remove_prefix(3);
     if (line.size() > kLongestLine) {
       reading_.reject(fmt::format("the line is longer than {} MiB", kLongestLine >> 20));
-    } else if (!line.empty()) {
+    } else if (!trim(line).empty()) {
       take_line(line);
     }
   }

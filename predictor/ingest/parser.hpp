@@ -75,6 +75,9 @@ class Parser {
   virtual void keep(State& /*state*/) {}
 
  protected:
+  // Passes over the first lines for as long as they plainly change nothing, and counts them.
+  virtual void skip_idle_lines(std::string_view& /*lines*/) {}
+
   Reading& reading_;
 };
 

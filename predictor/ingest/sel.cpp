@@ -61,11 +61,22 @@ std::optional<Stamp> sel_stamp(std::string_view date, std::string_view clock, Da
   return stamp;
 }
 
+// A BMC's web page, from which people paste, has no-break spaces.
+std::string with_plain_spaces(std::string_view line) {
+  std::string plain;
+  while (!line.empty()) {
+    plain += take(line, "\u00a0") ? ' ' : std::exchange(line, line.substr(1)).front();
+  }
+  return plain;
+}
+
 class SelParser final : public Parser {
  public:
   explicit SelParser(Reading& reading) : Parser(reading), node_(reading.node()) {}
 
-  void take_line(std::string_view line) override {
+  void take_line(std::string_view typed) override {
+    const std::string text = with_plain_spaces(typed);
+    std::string_view line = text;
     std::array<std::string_view, 7> fields;
     for (std::string_view& field : fields) field = take_sel_field(line);
     const auto [id, date, clock, sensor, event, direction, last] = fields;
@@ -73,8 +84,13 @@ class SelParser final : public Parser {
         std::find_if(kSelEvents.begin(), kSelEvents.end(), [&](const SelEvent& row) {
           return starts_with(fields[3], row.sensor) && starts_with(fields[4], row.event);
         });
-    if (known == kSelEvents.end() || direction == "Deasserted" || contains(date, "Pre-Init"))
+    if (direction == "Deasserted" || contains(date, "Pre-Init")) return;
+    if (known == kSelEvents.end()) {
+      const bool suspect =
+          starts_with(sensor, "Memory") && contains(lowercase(event), "correctable");
+      if (suspect) reading_.not_understood("unknown memory event " + quote(event));
       return;
+    }
     if (direction != "Asserted") return reading_.not_understood("the entry lacks \"Asserted\"");
     const auto stamp = sel_stamp(date, clock, reading_.options.date_order);
     if (!stamp) {

@@ -1,9 +1,8 @@
 // Syslog files: their years, their repeated hours and their repeated messages.
 #include <fmt/core.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
-#include <unordered_map>
+#include <array>
+#include <map>
 
 #include "predictor/ingest/envelope.hpp"
 #include "predictor/ingest/kernel_log.hpp"
@@ -15,12 +14,55 @@ namespace {
 // Zones, and clocks that are wrong, put a line at most this far from the moment it is written.
 constexpr Seconds kClockSlack = Days(2);
 
+// So many characters before the time of day tell the month and day, and so many end an offset.
+constexpr std::size_t kDayEnd = 6;
+constexpr std::size_t kClockWidth = 8;
+constexpr std::size_t kOffsetWidth = 6;
+
 // "N times", as a count.
 std::optional<std::uint32_t> take_repeats(std::string_view& text) {
   const auto count = take_number(text);
   if (!count || *count == 0 || !take(text, " time")) return std::nullopt;
   return std::min<std::uint64_t>(*count, UINT32_MAX);
 }
+
+// The last line of each host whose last line would count if it were repeated.
+class RepeatableLines {
+ public:
+  // Rules most hosts out at once, by their name up to the first dot.
+  bool may_hold(std::string_view host) const { return marks_[mark_of(host)] > 0; }
+
+  const std::string* find(std::string_view node) const {
+    const auto found = lines_.find(node);
+    return found == lines_.end() ? nullptr : &found->second;
+  }
+
+  void set(std::string_view node, std::string_view message) {
+    if (lines_.insert_or_assign(std::string(node), message).second) ++marks_[mark_of(node)];
+  }
+
+  void erase(std::string_view node) {
+    if (may_hold(node)) marks_[mark_of(node)] -= lines_.erase(std::string(node));
+  }
+
+  void keep(State& state) {
+    state.entries(lines_);
+    marks_ = {};
+    for (const auto& [node, message] : lines_) ++marks_[mark_of(node)];
+  }
+
+ private:
+  static constexpr unsigned kMarkBits = 11;
+
+  static std::size_t mark_of(std::string_view host) {
+    std::uint32_t hash = 0;
+    for (std::size_t i = 0; i < host.size() && host[i] != '.'; ++i) hash = hash * 33 + host[i];
+    return hash * 2'654'435'761U >> (32 - kMarkBits);
+  }
+
+  std::map<std::string, std::string, std::less<>> lines_;
+  std::array<std::uint32_t, 1 << kMarkBits> marks_{};
+};
 
 class SyslogParser final : public KernelLog {
  public:
@@ -32,25 +74,97 @@ class SyslogParser final : public KernelLog {
         reading_.not_understood("the line's date is not understood");
       return;
     }
-    if (envelope_.tag == Tag::other && repeatable_.empty() && !day_repeats_an_hour_) return;
+    note_day_text(line);
     const std::string_view node = node_of(envelope_.host);
     if (node.empty()) return reject_without_node(line);
-    const std::uint64_t host = XXH3_64bits(node.data(), node.size());
-    if (envelope_.tag == Tag::none) return take_last_message_again(node, host);
-    if (!repeatable_.empty()) repeatable_.erase(host);
-    if (envelope_.tag == Tag::kernel) return take_kernel_line(node, host);
+
+    if (envelope_.tag == Tag::none) return take_last_message_again(node);
+    repeatable_.erase(node);
+    if (envelope_.tag == Tag::kernel) return take_kernel_line(node);
     if (envelope_.tag == Tag::mcelog) take_mcelog_message(node, envelope_.message);
-    if (day_repeats_an_hour_) time_on(host);
+    if (day_repeats_an_hour_) time_on(node);
   }
 
   void keep(State& state) override {
     KernelLog::keep(state);
     state(day_before_);
-    state.entries(repeatable_);
+    state(repeatable_);
     state.entries(near_repeated_hour_);
   }
 
  private:
+  // Most lines are from the same day as the line before, and say nothing on memory.
+  void skip_idle_lines(std::string_view& lines) override {
+    if (day_text_.size() < kDayEnd || day_repeats_an_hour_) return;
+    const char* start = lines.data();
+    const char* const end = start + lines.size();
+    std::size_t skipped = 0;
+    for (; start < end; ++skipped) {
+      const auto* newline = static_cast<const char*>(std::memchr(start, '\n', end - start));
+      if (newline == nullptr || !pass_if_idle(start, newline)) break;
+      start = newline + 1;
+    }
+    reading_.line += skipped;
+    lines.remove_prefix(start - lines.data());
+  }
+
+  bool pass_if_idle(const char* at, const char* end) {
+    if (*at == '<') at = std::min(std::find(at, end, '>') + 1, end);
+    const std::size_t size = end - at;
+    const std::size_t day_size = day_text_.size();
+    if (size <= day_size + kClockWidth || size >= kLongestLine / 2 ||
+        std::memcmp(at + day_size - kDayEnd, &day_text_[day_size - kDayEnd], kDayEnd) != 0) {
+      return false;
+    }
+    const char* const clock = at + day_size;
+    for (at = clock + kClockWidth; at < end && *at != ' ';) ++at;
+    const char* const name = ++at;
+    while (at < end && *at != ' ') ++at;
+    // --node stands in for "localhost", for "-" and for no host.
+    if (at + 1 >= end || at[-1] == ':' || *name == '-' || (*name == 'l' && name[1] == 'o'))
+      return false;
+    const std::string_view host(name, at - name);
+    if (repeatable_.may_hold(host)) return false;
+    // The first letters of the tags that matter, and of "last message repeated" in either form.
+    if (at[1] == 'k')
+      return pass_if_idle_kernel(clock, host, {at + 1, static_cast<std::size_t>(end - at - 1)});
+    return at[1] != 'm' && at[1] != 'l' && at[1] != '-';
+  }
+
+  // Such a line only shows that its host is alive.
+  bool pass_if_idle_kernel(const char* clock, std::string_view host, std::string_view rest) {
+    const int seconds = clock_at({clock, kClockWidth}, 0);
+    if (!midnight_ || seconds < 0 || host.empty() || host.size() > kLongestName ||
+        !take(rest, "kernel: "))
+      return false;
+    const char* const stamp_end = host.data() - 1;
+    const bool same_offset =
+        stamp_end[-1] == 'Z'
+            ? offset_text_.back() == 'Z'
+            : std::memcmp(stamp_end - kOffsetWidth, offset_text_.data(), kOffsetWidth) == 0;
+    if (date_.month == 0 && !same_offset) return false;
+    take_uptime(rest);
+    if (rest.empty() || rest[0] <= ' ' || bears_on_memory(rest) || take(rest, "message repeated "))
+      return false;
+    heard(node_of(host), *midnight_ + Seconds(seconds));
+    return true;
+  }
+
+  // Notes what comes before and after the time of day.
+  void note_day_text(std::string_view line) {
+    skip_priority(line);
+    // In ISO stamps, hosts may differ in their offsets.
+    const bool fixed_offset = envelope_.stamp.offset && !envelope_.host.empty();
+    if (fixed_offset)
+      std::copy_n(envelope_.host.data() - 1 - kOffsetWidth, kOffsetWidth, offset_text_.begin());
+    midnight_ = fixed_offset       ? Time(day_ - *envelope_.stamp.offset)
+                : date_.month != 0 ? local_midnight_
+                                   : std::nullopt;
+    if (!day_text_.empty() && starts_with(line, day_text_)) return;
+    const std::size_t colon = line.substr(0, 16).find(':');
+    day_text_ = colon == line.npos || colon < 2 ? "" : line.substr(0, colon - 2);
+  }
+
   // Gives the envelope a stamp. All that is slow is done once for each day.
   bool settle_day() {
     const Yearless& date = envelope_.date;
@@ -87,19 +201,20 @@ class SyslogParser final : public KernelLog {
     const Zone& zone = reading_.options.zone;
     const Seconds length = zone.to_utc({day + 26h, {}}) - zone.to_utc({day - 2h, {}});
     day_repeats_an_hour_ = length > 28h;
+    local_midnight_ = length == 28h ? std::optional(zone.to_utc({day, {}})) : std::nullopt;
   }
 
-  Time time_on(std::uint64_t host) {
+  Time time_on(std::string_view node) {
     const Zone& zone = reading_.options.zone;
     if (!day_repeats_an_hour_ || !zone.near_repeated_hour(envelope_.stamp)) {
       return zone.to_utc(envelope_.stamp);
     }
-    Time& previous = near_repeated_hour_[host];
+    Time& previous = near_repeated_hour_[std::string(node)];
     return previous = zone.to_utc(envelope_.stamp, previous);
   }
 
-  void take_kernel_line(std::string_view node, std::uint64_t host) {
-    const Time time = time_on(host);
+  void take_kernel_line(std::string_view node) {
+    const Time time = time_on(node);
     heard(node, time);
     std::string_view message = envelope_.message;
     skip_blanks(message);
@@ -110,18 +225,18 @@ class SyslogParser final : public KernelLog {
       message = trim(message.substr(0, message.rfind(']')));
     }
     take_uptime(message);
-    if (take_kernel_message(node, time, message, repeats)) repeatable_[host] = message;
+    if (take_kernel_message(node, time, message, repeats)) repeatable_.set(node, message);
   }
 
-  void take_last_message_again(std::string_view node, std::uint64_t host) {
+  void take_last_message_again(std::string_view node) {
     std::string_view text = envelope_.message;
-    const auto previous = repeatable_.find(host);
+    const std::string* previous = repeatable_.find(node);
     const auto repeats = take(text, "last message repeated ") ? take_repeats(text) : std::nullopt;
-    if (previous == repeatable_.end()) return;
+    if (previous == nullptr) return;
     if (repeats) {
-      take_kernel_message(node, time_on(host), previous->second, repeats);
+      take_kernel_message(node, time_on(node), *previous, repeats);
     } else {
-      repeatable_.erase(previous);
+      repeatable_.erase(node);
     }
   }
 
@@ -131,9 +246,13 @@ class SyslogParser final : public KernelLog {
   Seconds day_ = -Days(1);
   bool day_repeats_an_hour_ = false;
   std::optional<Time> day_before_;
-  // Both by the hash of a node's name, since they are searched for every line.
-  std::unordered_map<std::uint64_t, std::string> repeatable_;
-  std::unordered_map<std::uint64_t, Time> near_repeated_hour_;
+  std::optional<Time> local_midnight_;  // unless the zone's offset changes on that day
+  // How the last line that was read in full began its stamp and ended it, and when its day began.
+  std::string day_text_;
+  std::array<char, kOffsetWidth> offset_text_{};
+  std::optional<Time> midnight_;
+  RepeatableLines repeatable_;
+  std::map<std::string, Time> near_repeated_hour_;
 };
 
 }  // namespace

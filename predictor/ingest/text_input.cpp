@@ -117,7 +117,10 @@ class ByteInput {
 
 struct TextInput::Parts {
   explicit Parts(const std::string& path) : bytes(path), named(path != "-") {
-    fill();
+    // A file that was truncated under its writer starts with a hole.
+    for (std::size_t hole = 0; fill() && hole < kEndless; hole += take(unread().size()).size()) {
+      if (unread().find_first_not_of('\0') != std::string_view::npos) break;
+    }
     if (starts_with(unread(), "\xef\xbb\xbf")) begin = 3;
     if (starts_with(unread(), "\xff\xfe") || starts_with(unread(), "\xfe\xff")) {
       utf16.reset(::iconv_open("UTF-8", buffer[0] == '\xff' ? "UTF-16LE" : "UTF-16BE"));

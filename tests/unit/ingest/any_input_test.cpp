@@ -98,6 +98,13 @@ TEST(an_overlong_line_is_named_and_the_lines_after_it_are_read) {
   EXPECT_EQ(sink.lines.size(), 2U);
 }
 
+TEST(a_log_that_starts_with_a_hole_is_recognised) {
+  EXPECT_EQ(read_text(std::string(kLongestLine + 7, '\0') +
+                      "Mar  1 10:00:00 n1 kernel: " + edac_message())
+                .lines.size(),
+            1U);
+}
+
 TEST(deep_json_is_refused) {
   EXPECT_ERROR(read_text("{\"Members\":" + std::string(100'000, '[')), "more than 32 levels");
   EXPECT_ERROR(read_text("{\"__REALTIME_TIMESTAMP\":\"1\",\"kernel\":" + std::string(100'000, '[')),

@@ -31,7 +31,8 @@ TEST(a_table_reads_the_same_however_it_is_saved) {
         "sep=,\r\"time\",\"node\",\"kind\",note,count,dimm\r1772359200,\"a.b\",ce,\"two\rlines\","
         "\"1,200\",A\r",
         "time,node,kind,count,dimm,row\n# "
-        "first\ntime,node,kind,count,dimm,row\n1772359200,a.b,ce,1200.0,A,NaN\n"}) {
+        "first\ntime,node,kind,count,dimm,row\n1772359200,a.b,ce,1200.0,A,NaN\n",
+        "time,node,kind,count,dimm\n1772359200,a.b,ce,1.2E+03,A\n \n"}) {
     EXPECT_EQ(read_text(text).text(), kOneRow);
   }
   std::string wide = "\xff\xfe";
@@ -88,7 +89,8 @@ TEST(a_bad_row_is_named_and_the_rest_is_read) {
 TEST(the_sel_believes_only_utc_and_finds_each_vendors_label) {
   const auto sink = read_text(
       "   1 | 03/01/26 | 10:00:00 PM UTC | Memory | Correctable ECC (@DIMMA1(CPU1)) | Asserted\n"
-      "   2 | 03/01/26 | 11:00:00 CET | Memory #0x02 | Uncorrectable ECC | Asserted | CPU 0 DIMM "
+      "   2 | 03/01/26 | 11:00:00 CET | Memory #0x02 | Uncorrectable\u00a0ECC | Asserted | CPU 0 "
+      "DIMM "
       "1\n"
       "   1 | 03/02/26 | 11:00:00 | Memory | Correctable ECC logging limit reached | Asserted\n",
       log_options("Europe/Madrid"));
