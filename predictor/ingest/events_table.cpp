@@ -28,36 +28,41 @@ std::string_view without_apostrophe(std::string_view cell) {
   return cell.substr(guarded ? 1 : 0);
 }
 
+// The mark between thousands, or before a fraction, that `cell` starts with.
+std::optional<char> take_number_mark(std::string_view& cell) {
+  if (take(cell, "\u00a0") || take(cell, "\u202f")) return ' ';
+  if (!contains(",.' ", cell.substr(0, 1))) return std::nullopt;
+  return std::exchange(cell, cell.substr(1)).front();
+}
+
+// `rest` follows the first digits: groups of three, then perhaps a fraction of zeros.
+std::optional<std::uint64_t> with_groups(std::uint64_t value, std::string_view rest,
+                                         char separator) {
+  if (rest.empty() || value > UINT32_MAX) return value;
+  const auto mark = take_number_mark(rest);
+  if (!mark || rest.empty()) return std::nullopt;
+  const bool group = std::min(rest.find_first_not_of("0123456789"), rest.size()) == 3;
+  const bool zeros = rest.find_first_not_of('0') == rest.npos;
+  // Only where commas separate the cells is a point known to start a fraction.
+  if (!group || (mark == '.' && separator == ','))
+    return zeros ? std::optional(value) : std::nullopt;
+  // Elsewhere "1.000" is one or a thousand.
+  if (zeros && separator != ',' && (mark == '.' || mark == ',')) return std::nullopt;
+  return with_groups(value * 1000 + digits_at(rest, 0, 3), rest.substr(3), separator);
+}
+
 // "12", "0xc", and as spreadsheets write them, "12.0", "1.2E+03" and "51,877".
 std::optional<std::uint64_t> parse_whole(std::string_view cell, char separator) {
-  if (!cell.empty() && (cell[0] == '+' || cell[0] == '\'')) cell.remove_prefix(1);
-  if (const auto number = parse_number(cell); number && cell.find_first_of("eE") != cell.npos) {
+  constexpr std::size_t kLongestNumber = 40;
+  if (cell.size() > kLongestNumber) return std::nullopt;
+  if (!take(cell, "+")) take(cell, "'");
+  if (const auto number =
+          contains(cell, "E+") || contains(cell, "e+") ? parse_number(cell) : std::nullopt) {
     const bool whole = *number >= 0 && *number <= UINT32_MAX && *number == std::floor(*number);
     return whole ? std::optional<std::uint64_t>(*number) : std::nullopt;
   }
-  auto value = take_number(cell);
-  const char thousands = separator == ',' ? ',' : '.';
-  while (value && *value <= UINT32_MAX && !cell.empty()) {
-    const char mark = cell[0];
-    if (!take(cell, "\u00a0") && !take(cell, "\u202f")) {
-      if (!contains(",.' ", {&mark, 1})) return std::nullopt;
-      cell.remove_prefix(1);
-    }
-    const bool group =
-        cell.size() >= 3 && digits_at(cell, 0, 3) >= 0 && (cell.size() == 3 || !is_digit(cell[3]));
-    const bool zeros = !cell.empty() && cell.find_first_not_of('0') == cell.npos;
-    if (!group) return zeros ? value : std::nullopt;
-    // "1.000" is one or a thousand. Only a file with commas between its cells tells which.
-    if (zeros && (mark == '.' || mark == ',')) {
-      if (separator != ',') return std::nullopt;
-      if (mark != thousands) return value;
-    } else if (mark == '.' && mark != thousands) {
-      return std::nullopt;
-    }
-    value = *value * 1000 + digits_at(cell, 0, 3);
-    cell.remove_prefix(3);
-  }
-  return cell.empty() ? value : std::nullopt;
+  const auto value = take_number(cell);
+  return value ? with_groups(*value, cell, separator) : std::nullopt;
 }
 
 // The headers that make a field. A header may itself hold a plus sign.

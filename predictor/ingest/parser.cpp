@@ -47,6 +47,12 @@ const std::string& Reading::node() const {
 
 void Parser::feed(std::string_view lines) {
   for (skip_idle_lines(lines); !lines.empty(); skip_idle_lines(lines)) {
+    if (lines.front() == '\n') {
+      const std::size_t blank = std::min(lines.find_first_not_of('\n'), lines.size());
+      reading_.line += blank;
+      lines.remove_prefix(blank);
+      continue;
+    }
     std::string_view line = ueguard::take_line(lines);
     ++reading_.line;
     // A crash leaves NULs before a line, and joining files leaves BOMs.

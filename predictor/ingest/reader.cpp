@@ -154,11 +154,10 @@ void read_log(const std::string& path, const ReadOptions& options, RecordSink& s
   auto& format = reading.options.format;
   if (!format) format = recognise(input.peek(), reading);
   if (!format) {
-    // Only the start was seen to be empty.
-    for (auto lines = input.next_lines(); !lines.empty() && !format; lines = input.next_lines()) {
-      if (recognise(lines, reading))
-        reading.refuse("it starts with too many empty lines; give --format");
-    }
+    // Only its start was seen to be empty.
+    input.next_lines();
+    if (!input.next_lines().empty())
+      reading.refuse("it starts with many empty lines; give --format");
   } else if (format == Format::rasdaemon && modified && !input.gzipped()) {
     RasdaemonMarks marks;
     read_rasdaemon_file(path, reading, marks);

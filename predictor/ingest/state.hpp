@@ -1,6 +1,9 @@
 // A parser's state as bytes. One list of fields serves both for saving and for restoring.
 #pragma once
 
+#include <fmt/core.h>
+#include <zlib.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,7 +22,9 @@ class State {
   State() { bytes_ += kVersion; }
   // Restores. Throws an Error for bytes that no State gave.
   explicit State(std::string_view saved) : restoring_(true), rest_(saved) {
-    if (next(1)[0] != kVersion) throw Error("the saved reading state has an unknown version");
+    const std::string_view sum = next(kSumSize);
+    if (sum != checksum_of(rest_) || next(1)[0] != kVersion)
+      throw Error("the saved reading state is damaged, or from a later version");
   }
 
   template <class... Fields>
@@ -43,10 +48,16 @@ class State {
     }
   }
 
-  const std::string& bytes() const { return bytes_; }
+  std::string bytes() const { return checksum_of(bytes_) + bytes_; }
 
  private:
   static constexpr char kVersion = 1;
+  static constexpr std::size_t kSumSize = 8;
+
+  static std::string checksum_of(std::string_view bytes) {
+    return fmt::format("{:08x}",
+                       ::crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  }
 
   std::string_view next(std::uint64_t size) {
     if (size > rest_.size()) throw Error("the saved reading state is cut short");

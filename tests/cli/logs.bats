@@ -53,8 +53,8 @@ errors() {
 }
 
 @test "a gzip bomb and an endless line are refused" {
-  head -c 10M /dev/zero | tr '\0' '\n' | gzip >part.gz
-  for _ in {1..200}; do cat part.gz; done >bomb.gz
+  head -c 4M /dev/zero | tr '\0' '\n' | gzip >part.gz
+  for _ in {1..40}; do cat part.gz; done >bomb.gz
   run -1 ueguard import --db db --format syslog bomb.gz
   has "$output" 'expands more than 500 times'
   run -1 ueguard import --db db --format syslog /dev/zero

@@ -74,6 +74,7 @@ TEST(a_bad_row_is_named_and_the_rest_is_read) {
                                    {"0;ce;-2", "whole number"},
                                    {"0;ce;1.5", "whole number"},
                                    {"0;ce;1.000", "whole number"},
+                                   {"0;ce;1e2x", "whole number"},
                                    {"0;ce;4294967296", "too large"},
                                    {"0;ce;1;1", "4 cells"}}) {
     EventLines sink;
