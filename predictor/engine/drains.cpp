@@ -128,7 +128,7 @@ void lift_if_faded(Review& review, std::size_t i) {
     return;
   review.record(
       drain_decision(review, i, "undrain",
-                     fmt::format("UE risk {}/day is below half of {}", format_percent(verdict.risk),
+                     fmt::format("UE risk {}/day has faded below {}", format_percent(verdict.risk),
                                  format_percent(verdict.threshold))));
   NodeChange change;
   change.state = NodeChange::State::undrain;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "predictor/domain/text.hpp"
 #include "predictor/engine/metrics.hpp"
@@ -123,7 +124,9 @@ std::vector<std::string> Watch::review_in_charge() {
   const Settings settings = settings_in_force();
   const auto started = Clock::now();
   const ClusterView& view = cluster_.refresh();
-  const Duration took = Clock::now() - started;
+  // One slow answer from a busy controller must not hold the next errors up.
+  const Duration this_time = Clock::now() - started;
+  const Duration took = std::min(this_time, std::exchange(last_refresh_, this_time));
   const Time now = current_time();
   const bool may_write = options_.supervised && !paused();
   Review review{cluster_, store_,    risk_,     ledger_, log_, children_,
@@ -150,7 +153,7 @@ std::vector<std::string> Watch::review_in_charge() {
   }
   Duration wait = review.unfinished ? std::min<Duration>(period, kUnfinishedPeriod) : period;
   if (review.watchful) wait = std::min(wait, std::max<Duration>(took * kWatchfulFactor, 2s));
-  earliest_review_ = in(std::min(took * kRestFactor, period));
+  earliest_review_ = in(std::min<Duration>(took * kRestFactor, kUnfinishedPeriod));
   next_review_ = in(wait);
   return review.failures;
 }

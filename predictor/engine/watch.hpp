@@ -65,6 +65,7 @@ class Watch {
   // What the last review knew of each logged host.
   std::vector<NodeRisk> reviewed_;
   std::optional<Clock::time_point> last_review_;
+  Duration last_refresh_{};
   Clock::time_point earliest_review_;
   Clock::time_point next_review_;
   Clock::time_point next_save_;

@@ -26,7 +26,7 @@ kill_controller() {
   rounds=${rounds:-9}
   RANDOM=${UEGUARD_SEED:-1}
   start_guarded drain.mode=act drain.max_nodes=50% drain.max_per_hour=1000 drain.breaker=1000 \
-    policy.time_scale=36000 checkpoint.min_interval=1s
+    policy.time_scale=36000 checkpoint.min_interval=1s store.keep_detail=never
   ueguard simulate --nodes 200 --days 200 --seed 1 --node-prefix old --csv >history.csv
   ueguard import --db clean.db history.csv
   write_saver
@@ -44,7 +44,7 @@ kill_controller() {
 
   ueguard import history.csv
   eventually counted n3 $((rounds * 3))
-  diff <(ueguard events --db clean.db --csv) <(ueguard events --csv | grep -v ',n[1-4],')
+  cmp <(ueguard events --db clean.db --csv) <(ueguard events --csv | grep -v ',n[1-4],')
   eventually drained_are 'n1 n2'
   accepts_jobs
   job_is "$job" RUNNING

@@ -51,10 +51,10 @@ void explain_dimm(const Situation& now, const NodeOutlook& node, SlotId slot) {
   if (!node.evidence.score) return;
   fact("score",
        fmt::format("{:.2f} from the model {}", *node.evidence.score, now.risk.model_name()));
-  for (std::size_t i = 0; i < std::min(summary.contributions.size(), kMostReasons); ++i) {
-    const Contribution& raised = summary.contributions[i];
-    if (raised.score_change <= 0) break;
-    fact(i == 0 ? "raised by" : "",
+  std::size_t shown = 0;
+  for (const Contribution& raised : summary.contributions) {
+    if (raised.score_change <= 0 || shown == kMostReasons) continue;
+    fact(shown++ == 0 ? "raised by" : "",
          fmt::format("{:+.2f}  {} = {}", raised.score_change, raised.feature,
                      std::isnan(raised.value) ? "unknown" : format_number(raised.value, 3)));
   }
