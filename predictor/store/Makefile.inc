@@ -7,6 +7,7 @@ libpredictor_a_SOURCES += \
 	%D%/label_table.cpp %D%/label_table.hpp \
 	%D%/merge.cpp %D%/merge.hpp \
 	%D%/stored_node.cpp %D%/stored_node.hpp \
+	%D%/relay.cpp %D%/relay.hpp \
 	%D%/scan.cpp \
 	%D%/schema.cpp %D%/schema.hpp \
 	%D%/sink.cpp %D%/sink.hpp \

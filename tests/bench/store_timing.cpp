@@ -33,15 +33,15 @@ void time_scan(const Store& store) {
 }
 
 void time_queries(const Store& store) {
-  const TimeRange last_month{store.span().value_or(TimeRange{{}, {}}).to - Days(30)};
+  const TimeRange last_day{store.span().value_or(TimeRange{{}, {}}).to - Days(1)};
   const EventVisitor ignore = [](const Event&) {};
   print_best_time("span", [&] { store.span(); });
   print_best_time("fleet", [&] { store.fleet(); });
   print_best_time("feeds", [&] { store.feeds(); });
   print_best_time("changes_since", [&] { store.changes_since(store.revision() - 1); });
-  print_best_time("scan_ues", [&] { store.scan_ues(last_month, ignore); });
+  print_best_time("scan_ues", [&] { store.scan_ues(last_day, ignore); });
   print_best_time("scan_node", [&] {
-    for (NodeId node = 0; node < 100; ++node) store.scan_node(node, last_month, ignore);
+    for (NodeId node = 0; node < 100; ++node) store.scan_node(node, last_day, ignore);
   });
 }
 

@@ -9,6 +9,7 @@
 #include "predictor/domain/text.hpp"
 #include "predictor/ingest/reader.hpp"
 #include "predictor/ingest/text_input.hpp"
+#include "predictor/store/relay.hpp"
 #include "predictor/store/sink.hpp"
 #include "tools/ueguard/history.hpp"
 #include "tools/ueguard/progress.hpp"
@@ -140,7 +141,7 @@ class Import : public Command {
       sink.start_file(files_[i]);
       const auto show = [&](double share) { progress.show((i + share) / files_.size()); };
       try {
-        read_log(files_[i], read_, sink, show);
+        relay_records([&](RecordSink& relay) { read_log(files_[i], read_, relay, show); }, sink);
         ++read;
       } catch (const InputError& error) {
         report(error.what());

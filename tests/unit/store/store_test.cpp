@@ -5,6 +5,7 @@
 #include <fstream>
 #include <random>
 
+#include "predictor/store/relay.hpp"
 #include "tests/unit/store/history.hpp"
 
 namespace ueguard::test {
@@ -85,6 +86,32 @@ TEST(a_scan_keeps_its_order_when_a_storm_breaks_a_calm) {
   Store store = memory_store();
   write(store, records);
   EXPECT(history_of(store) == text_of(records, [](const Record&) { return true; }));
+}
+
+TEST(a_relay_delivers_all_that_was_read_before_a_failure) {
+  const std::vector<Record> records = scattered_records(5000);
+  Store store = memory_store();
+  StoreSink sink(store);
+  const auto read = [&](RecordSink& relay) {
+    for (Record record : records) {
+      const std::string node(record.node);
+      record.node = node;
+      relay.add(record);
+    }
+    throw Error("cut short");
+  };
+  EXPECT_ERROR(relay_records(read, sink), "cut short");
+  sink.flush();
+  EXPECT(history_of(store) == text_of(records, [](const Record&) { return true; }));
+}
+
+TEST(a_relay_stops_reading_when_the_store_fails) {
+  Store store(":memory:", Access::read);
+  StoreSink sink(store);
+  const auto endless = [](RecordSink& relay) {
+    while (true) relay.add(record_at(0));
+  };
+  EXPECT_ERROR(relay_records(endless, sink), "may not write");
 }
 
 TEST(changes_give_added_events_and_rewritten_nodes) {
