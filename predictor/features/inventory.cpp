@@ -91,7 +91,8 @@ void Inventory::describe(SlotId slot, Time time, FeatureRow& row) const {
   if (index == kNone) return;
   const Installation& installation = fleet_.installations[index];
   const Stay& stay = stays_[index];
-  row[feature::kInstalled] = days_between(minute_of(installation.time), minute_of(time));
+  row[feature::kInstalled] =
+      static_cast<float>((minute_of(time) - minute_of(installation.time)) / Duration(24h));
   row[feature::kMoves] = static_cast<float>(stay.moves);
   for (std::uint32_t maker = 0; stay.maker != kNone && maker <= kOtherMaker; ++maker) {
     row[feature::kMakers + maker] = maker == stay.maker ? 1 : 0;

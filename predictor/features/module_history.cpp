@@ -44,16 +44,10 @@ void Spread::describe(float* values) const {
 }
 
 void ModuleHistory::add(const Event& error) {
-  const Minute minute = minute_of(error.time);
-  if (days_.empty()) {
-    first_error_ = minute;
-  } else if (error.time != last_error_ && minute > minute_of(last_error_)) {
-    close_minute();
-  }
+  if (!days_.empty() && error.time > minute_of(last_error_)) close_minute();
   last_error_ = error.time;
   totals_[static_cast<std::size_t>(error.kind)] += error.count;
   if (error.kind == Kind::ce) locate(error.location, error.count);
-  if (error.kind == Kind::ue) last_ue_ = minute;
   count_day(error);
 }
 
@@ -103,11 +97,6 @@ DimmCounts ModuleHistory::tally(Minute minute) const {
   if (minute >= past_minutes_.back()) return past_tallies_.back();
   const auto later = std::upper_bound(past_minutes_.begin(), past_minutes_.end(), minute);
   return past_tallies_[later - past_minutes_.begin() - 1];
-}
-
-std::optional<Minute> ModuleHistory::last_ue() const {
-  if (total(Kind::ue) == 0) return std::nullopt;
-  return last_ue_;
 }
 
 std::vector<std::uint64_t> ModuleHistory::daily_errors(Time now) const {

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "predictor/domain/event.hpp"
@@ -50,9 +49,6 @@ class ModuleHistory {
   // As it stood at the end of `minute`, which is at most a day before the latest error.
   DimmCounts tally(Minute minute) const;
   std::uint64_t total(Kind kind) const { return totals_[static_cast<std::size_t>(kind)]; }
-  Minute first_error() const { return first_error_; }
-  Time last_error() const { return last_error_; }
-  std::optional<Minute> last_ue() const;
   // The errors on each of the kDaysKept days, in UTC, up to that of `now`.
   std::vector<std::uint64_t> daily_errors(Time now) const;
 
@@ -61,9 +57,8 @@ class ModuleHistory {
 
   template <class Self, class Archive>
   static void members(Self& self, Archive& archive) {
-    archive(self.totals_, self.first_error_, self.last_error_, self.last_ue_, self.ranks_,
-            self.banks_, self.rows_, self.columns_, self.past_minutes_, self.past_tallies_,
-            self.days_);
+    archive(self.totals_, self.last_error_, self.ranks_, self.banks_, self.rows_, self.columns_,
+            self.past_minutes_, self.past_tallies_, self.days_);
   }
 
  private:
@@ -78,9 +73,7 @@ class ModuleHistory {
   void count_day(const Event& error);
 
   std::array<std::uint64_t, 3> totals_{};  // by Kind
-  Minute first_error_;
   Time last_error_;
-  Minute last_ue_;
   Spread ranks_, banks_, rows_, columns_;
   // The tally after each earlier minute that had errors.
   std::vector<Minute> past_minutes_;

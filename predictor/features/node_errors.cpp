@@ -16,10 +16,6 @@ void add_to_totals(const DimmCounts& tally, float* totals) {
   }
 }
 
-float days_since(std::optional<Minute> then, Minute now) {
-  return then ? days_between(*then, now) : kUnknownValue;
-}
-
 }  // namespace
 
 void NodeErrors::pass(Time time) {
@@ -99,21 +95,10 @@ void NodeErrors::describe(SlotId slot, Time time, const Inventory& inventory,
     }
     const auto recent = std::upper_bound(boots_.begin(), boots_.end(), now - kLags[lag]);
     row[feature::kBoots + lag] = static_cast<float>(boots_.end() - recent);
-    row[feature::kRecentCes + lag] = latest[feature::kCes] - earlier[feature::kCes];
+    row[feature::kNewLines + lag] = latest[feature::kRows] - earlier[feature::kRows] +
+                                    latest[feature::kColumns] - earlier[feature::kColumns];
   }
   inventory.describe(slot, time, row);
-  describe_ages(slot, now, row);
-}
-
-void NodeErrors::describe_ages(SlotId slot, Minute now, FeatureRow& row) const {
-  std::optional<Minute> node_ue;
-  for (const Faulty& faulty : faulty_) {
-    node_ue = std::max(node_ue, faulty.errors.last_ue());
-    if (faulty.slot != slot) continue;
-    row[feature::kSinceFirstError] = days_between(faulty.errors.first_error(), now);
-    row[feature::kSinceDimmUe] = days_since(faulty.errors.last_ue(), now);
-  }
-  row[feature::kSinceNodeUe] = days_since(node_ue, now);
 }
 
 void NodeErrors::compact() {

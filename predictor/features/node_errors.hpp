@@ -54,7 +54,6 @@ class NodeErrors {
 
   std::vector<Faulty>::iterator place_of(SlotId slot);
   Counts counts(SlotId slot, Minute minute, const Inventory& inventory) const;
-  void describe_ages(SlotId slot, Minute now, FeatureRow& row) const;
 
   Time first_ = Time::max();
   Time last_ = Time::min();

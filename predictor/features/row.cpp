@@ -56,11 +56,8 @@ FeatureNames name_features() {
     names.push_back({fmt::format("dimm_{}", trait), "DIMM traits"});
   }
   for (const auto lag : kLagNames) {
-    names.push_back({fmt::format("dimm_ces_{}", lag), kErrorGroups[feature::kCes]});
+    names.push_back({fmt::format("dimm_new_lines_{}", lag), "new rows and columns"});
   }
-  names.push_back({"dimm_days_since_first_error", kErrorGroups[feature::kCes]});
-  names.push_back({"dimm_days_since_ue", kErrorGroups[feature::kUes]});
-  names.push_back({"node_days_since_ue", kErrorGroups[feature::kUes]});
   return names;
 }
 
@@ -75,10 +72,12 @@ void blank_for_other_sites(FeatureRow& row, NodeId node) {
   const auto blank = [&](std::size_t from, std::size_t to) {
     std::fill(row.begin() + from, row.begin() + to, kUnknownValue);
   };
+  const bool without_places = node % 3 == 0;
   blank(feature::kInstalled, feature::kDataWidth + 1);
+  if (without_places) blank(feature::kNewLines, feature::kNewLines + kLags.size());
   for (std::size_t counts = 0; counts < feature::kBoots; counts += feature::kCountsWidth) {
     if (node % 2 == 0) blank(counts + feature::kSocket, counts + feature::kNode);
-    if (node % 5 == 0) blank(counts + feature::kPlaces, counts + feature::kSocket);
+    if (without_places) blank(counts + feature::kPlaces, counts + feature::kSocket);
   }
 }
 

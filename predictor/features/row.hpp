@@ -16,10 +16,6 @@ namespace ueguard {
 using Minute = std::chrono::time_point<std::chrono::system_clock, std::chrono::minutes>;
 constexpr Minute minute_of(Time time) { return std::chrono::ceil<std::chrono::minutes>(time); }
 
-constexpr float days_between(Minute from, Minute to) {
-  return static_cast<float>((to - from).count()) / (24 * 60);
-}
-
 inline constexpr std::array<std::chrono::minutes, 3> kLags = {1min, 1h, 24h};
 
 // Where each feature lies in the row. Stored models depend on this order.
@@ -27,7 +23,8 @@ namespace feature {
 
 // Of one DIMM. Ranks, banks, rows and columns each have three: how many have CEs, and the mean and
 // standard deviation of the CEs in those.
-enum : std::size_t { kCes, kUes, kWarnings, kPlaces, kTallyWidth = kPlaces + 4 * 3 };
+enum : std::size_t { kCes, kUes, kWarnings, kPlaces };
+enum : std::size_t { kRows = kPlaces + 6, kColumns = kRows + 3, kTallyWidth = kColumns + 3 };
 // Of a socket or node: the DIMMs with CEs, UEs and warnings, then the sum of each.
 enum : std::size_t { kDimmsWith = 0, kSums = 3, kTotalsWidth = 6 };
 
@@ -45,11 +42,9 @@ enum : std::size_t {
   kSize = kMakers + 4,
   kChipSize,
   kDataWidth,
-  kRecentCes,
-  kSinceFirstError = kRecentCes + kLags.size(),
-  kSinceDimmUe,
-  kSinceNodeUe,
-  kCount,
+  // For each lag, the rows and columns that had their first CE within it.
+  kNewLines,
+  kCount = kNewLines + kLags.size(),
 };
 
 }  // namespace feature

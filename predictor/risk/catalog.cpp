@@ -120,8 +120,8 @@ NamedModel load_serving_model(const Store& store, const Settings& settings) {
   try {
     found = load_model(store, settings, std::string(kStarterName));
   } catch (const Error& error) {
-    problems.push_back(
-        fmt::format("the starter model cannot serve: {}; risk rests on base rates alone", error.what()));
+    problems.push_back(fmt::format(
+        "the starter model cannot serve: {}; risk rests on base rates alone", error.what()));
   }
   found.problems = problems;
   return found;

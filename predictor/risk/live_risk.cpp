@@ -79,7 +79,10 @@ std::vector<Contribution> contributions_to(const FeatureRow& row, const Forest& 
 class LiveRisk::State {
  public:
   State(Store& store, Settings settings, Time now, std::optional<NamedModel> given)
-      : store(store), settings(std::move(settings)), fleet_size(saved_fleet_size(store)) {
+      : store(store),
+        settings(std::move(settings)),
+        fleet_size(saved_fleet_size(store)),
+        foresees_model_(given.has_value()) {
     store.reading([&] {
       stamp_ = catalog_stamp(store);
       model = given ? std::move(*given) : load_serving_model(store, this->settings);
@@ -114,6 +117,8 @@ class LiveRisk::State {
     packer(model.checksum, position_, hazards.save(), *follower);
     const std::string bytes = seal(kStateFormat, packer.bytes());
     store.writing([&] {
+      // A model that was adopted a moment ago came with its own state.
+      if (!foresees_model_ && catalog_stamp(store) != stamp_) return;
       store.put_blob(kStateBlob, bytes);
       if (fleet_size > 0) store.put_blob(kFleetSizeBlob, std::to_string(fleet_size));
     });
@@ -241,9 +246,11 @@ class LiveRisk::State {
 
   // A boot may have had the old module scored after a replacement that was only recorded later.
   void clear_if_healthy(SlotId slot) {
-    const NodeErrors& node = follower->node_of(slot);
-    if (node.module(slot) == nullptr && !follower->inventory().slot(slot).gpu) {
-      tell(node.last(), slot, Evidence::Type::replacement);
+    const Slot& place = follower->inventory().slot(slot);
+    if (place.gpu || follower->node_of(slot).module(slot) != nullptr) return;
+    const NodeRisk risk = hazards.risk(place.node, position_.clock);
+    if (risk.slot == slot && risk.last_event) {
+      hazards.observe({*risk.last_event + 1s, place.node, slot, Evidence::Type::replacement});
     }
   }
 
@@ -254,6 +261,7 @@ class LiveRisk::State {
     changed_[node] = true;
   }
 
+  bool foresees_model_;
   Position position_;
   // Whether the follower and the hazards agree with each other and with the model.
   bool sound_ = false;

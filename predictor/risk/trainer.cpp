@@ -26,23 +26,23 @@ Trainer::Trainer(const WalkOptions& options)
   tuned_.threads = options.threads;
 }
 
-void Trainer::offer(const Example& example) {
-  const bool positive = example.outcome.label == Label::positive;
+Example* Trainer::offer(const FeatureRow& row, Time time, Outcome outcome) {
+  if (outcome.label == Label::censored) return nullptr;
+  const bool positive = outcome.label == Label::positive;
   if (positive) {
-    const std::size_t ue = example.outcome.ue;
+    const std::size_t ue = outcome.ue;
     announced_.resize(std::max(announced_.size(), ue + 1));
-    if (!announced_[ue]) first_warnings_.push_back(example.time);
+    if (!announced_[ue]) first_warnings_.push_back(time);
     announced_[ue] = true;
   }
   Reservoir& reservoir = positive ? positives_ : negatives_;
-  if (++reservoir.offered <= reservoir.room) {
-    reservoir.kept.push_back(example);
-  } else {
-    const std::uint64_t place = reservoir.random.below(reservoir.offered);
-    if (place >= reservoir.room) return;
-    reservoir.kept[place] = example;
-  }
+  const bool full = ++reservoir.offered > reservoir.room;
+  const std::size_t place =
+      full ? reservoir.random.below(reservoir.offered) : reservoir.kept.size();
+  if (place >= reservoir.room) return nullptr;
   latest_ = nullptr;
+  const Example example{row, time, outcome};
+  return full ? &(reservoir.kept[place] = example) : &reservoir.kept.emplace_back(example);
 }
 
 Examples Trainer::examples(TimeRange range) const {
@@ -53,6 +53,7 @@ Examples Trainer::examples(TimeRange range) const {
       if (example.time < range.from || example.time >= range.to) continue;
       chosen.data.add(example.row.data(), reservoir == &positives_);
       chosen.sources.push_back(&example);
+      chosen.held_out_scores.push_back(example.score);
       chosen.stands_for.push_back(static_cast<double>(reservoir->offered) / reservoir->kept.size());
     }
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -17,8 +18,8 @@ struct Example {
   FeatureRow row;
   Time time;
   Outcome outcome;
-  // Its place in Walk::evidence.
-  std::size_t evidence = 0;
+  // By a model that had not trained on it.
+  float score = 0;
 };
 
 // Some examples, with the number of predictions that each stands for.
@@ -26,14 +27,15 @@ struct Examples {
   Dataset data{feature::kCount};
   std::vector<const Example*> sources;
   std::vector<double> stands_for;
+  std::vector<double> held_out_scores;
 };
 
 class Trainer {
  public:
   explicit Trainer(const WalkOptions& options);
 
-  // In order of time. The outcome is positive or negative.
-  void offer(const Example& example);
+  // In order of time. Returns where the example is kept, until another takes its place, or null.
+  Example* offer(const FeatureRow& row, Time time, Outcome outcome);
   Examples examples(TimeRange range = {}) const;
   // The UEs that a positive has preceded.
   std::size_t announced_ues() const { return first_warnings_.size(); }
@@ -52,7 +54,7 @@ class Trainer {
     std::size_t room = 0;
     Random random;
     std::uint64_t offered = 0;
-    std::vector<Example> kept{};
+    std::deque<Example> kept{};
   };
 
   void tune();

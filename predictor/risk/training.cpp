@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "predictor/risk/history.hpp"
 #include "predictor/risk/trainer.hpp"
 
 namespace ueguard {
@@ -31,24 +32,12 @@ Provenance provenance_of(const Walk& walk, const Trainer& trainer) {
   return provenance;
 }
 
-HazardModel calibrate(const Walk& walk, std::size_t fleet_size) {
-  HazardModel calibration(std::max(fleet_size, walk.fleet.nodes.size()), walk.span.from);
-  for (const Evidence& evidence : walk.evidence) calibration.observe(evidence);
-  calibration.advance(walk.span.to);
-  return calibration;
-}
-
 // The new forest has trained on every week, so its weekly forerunners stand in for it.
-std::optional<Contest> hold_contest(const Walk& walk, const Trainer& trainer,
-                                    const Forest& incumbent, Time from, NodeHours ue_cost) {
+std::optional<Contest> hold_contest(const Trainer& trainer, const Forest& incumbent, Time from,
+                                    NodeHours ue_cost) {
   const Examples held_out = trainer.examples({from, Time::max()});
   if (held_out.sources.empty()) return std::nullopt;
-  std::vector<double> scores;
-  scores.reserve(held_out.sources.size());
-  for (const Example* example : held_out.sources) {
-    scores.push_back(walk.evidence[example->evidence].score);
-  }
-  Contest contest{from, trainer.saving(held_out, scores),
+  Contest contest{from, trainer.saving(held_out, held_out.held_out_scores),
                   trainer.saving(held_out, incumbent.score_all(held_out.data))};
   contest.lost = contest.incumbent >= contest.challenger + ue_cost;
   return contest;
@@ -59,20 +48,28 @@ std::optional<Contest> hold_contest(const Walk& walk, const Trainer& trainer,
 Training train_model(const Store& store, const WalkOptions& options, const NamedModel& incumbent,
                      std::size_t fleet_size) {
   Trainer trainer(options);
-  const Walk walk = walk_forward(store, options, trainer);
+  HazardModel calibration(0, Time());
+  Walk walk;
+  store.reading([&] {
+    calibration = HazardModel(fleet_size > 0 ? fleet_size : store.fleet().nodes.size(),
+                              watched_span(store, options.until).value_or(TimeRange{Time()}).from);
+    walk = walk_forward(store, options, trainer,
+                        [&](const Evidence& evidence, Label) { calibration.observe(evidence); });
+  });
   const bool enough = trainer.announced_ues() >= kLeastAnnouncedUes;
   const auto forest = enough ? std::dynamic_pointer_cast<const Forest>(trainer.train()) : nullptr;
   Training training{provenance_of(walk, trainer), std::nullopt, walk.importance, std::nullopt};
   if (!forest) return training;
 
-  training.model = Model{*forest, calibrate(walk, fleet_size), training.provenance, {}};
+  calibration.advance(walk.span.to);
+  training.model = Model{*forest, calibration, training.provenance, {}};
   for (const CountedUe& ue : walk.ues) training.model->ue_times.push_back(ue.time);
   if (incumbent.model) {
     Time from = trainer.latest_third();
     if (learned_from(incumbent, store)) {
       from = std::max(from, incumbent.model->provenance.learned_until + options.window);
     }
-    training.contest = hold_contest(walk, trainer, incumbent.model->forest, from, options.ue_cost);
+    training.contest = hold_contest(trainer, incumbent.model->forest, from, options.ue_cost);
   }
   return training;
 }

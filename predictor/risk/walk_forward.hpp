@@ -72,7 +72,8 @@ struct Walk {
   // When the first model began to score. None if there never was a positive to learn from.
   std::optional<Time> first_model;
   std::size_t models = 0;
-  // Of the scores from `first_model` on. None without both positives and negatives.
+  // Of the scores from `first_model` on; in a long log, of a uniform sample of them. None without
+  // both positives and negatives.
   std::optional<double> auc;
   // Gini importance, the mean of all models, largest first. Empty for learners without trees.
   std::vector<GroupImportance> importance;
@@ -82,7 +83,11 @@ struct Walk {
 Walk walk_forward(const Store& store, const WalkOptions& options);
 
 class Trainer;
-// The same, and leaves `trainer` with the examples of the whole history.
-Walk walk_forward(const Store& store, const WalkOptions& options, Trainer& trainer);
+using TakeEvidence = std::function<void(const Evidence&, Label)>;
+
+// The same in bounded memory: the evidence goes to `take` as it comes, and not into the result.
+// It leaves `trainer` with the examples of the whole history.
+Walk walk_forward(const Store& store, const WalkOptions& options, Trainer& trainer,
+                  const TakeEvidence& take);
 
 }  // namespace ueguard

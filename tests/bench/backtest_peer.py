@@ -85,18 +85,17 @@ def triggers(errors: pd.DataFrame, boots: pd.DataFrame) -> pd.DataFrame:
     booted = boots[["node", "minute"]].merge(firsts[["first", *columns[1:]]], on="node")
     both = pd.concat([errors[columns], booted.loc[booted["minute"] >= booted["first"], columns]])
     due = both.drop_duplicates(["minute", "slot"]).sort_values("minute", kind="stable")
-    due["first"] = due["slot"].map(firsts.set_index("slot")["first"])
     return due.reset_index(drop=True)
 
 
-def neighbour(owners: Array, times: Array, owner: Array, time: Array, later: bool) -> Array:
-    """The time of each owner's next event after `time`, or its last up to then; -1 if none."""
-    keys = np.concatenate([[-1], np.sort(keyed(owners, times)), [2**62]])
-    found = keys[np.searchsorted(keys, keyed(owner, time), "right") - (not later)]
+def next_after(owners: Array, times: Array, owner: Array, time: Array) -> Array:
+    """The time of each owner's next event after `time`, or -1."""
+    keys = np.append(np.sort(keyed(owners, times)), 2**62)
+    found = keys[np.searchsorted(keys, keyed(owner, time), "right")]
     return np.where(found >> 32 == owner, found & 0xFFFFFFFF, -1)
 
 
-def feature_columns(errors: pd.DataFrame, boots: pd.DataFrame, due: pd.DataFrame) -> Iterator[Array]:
+def features(errors: pd.DataFrame, boots: pd.DataFrame, due: pd.DataFrame) -> Iterator[Array]:
     steps = count_steps(errors)
     dimm = Running(pd.concat([steps[list(KINDS)], spread_steps(errors)], axis=1),
                    errors["slot"], errors["minute"])  # fmt: skip
@@ -117,13 +116,8 @@ def feature_columns(errors: pd.DataFrame, boots: pd.DataFrame, due: pd.DataFrame
     for lag in LAGS:
         earlier = counts(now - lag)
         yield np.divide(latest, earlier, out=np.zeros_like(latest), where=earlier != 0)
-        yield latest[:, 0] - earlier[:, 0]
+        yield (latest[:, [9, 12]] - earlier[:, [9, 12]]).sum(axis=1)
         yield booted - np.searchsorted(boot_keys, keyed(node, now - lag), "right")
-    yield now - due["first"].to_numpy()
-    ues = errors[errors["kind"] == "ue"]
-    for name, owner in (("slot", slot), ("node", node)):
-        last = neighbour(ues[name], ues["minute"], owner, now, later=False)
-        yield np.where(last < 0, -1, now - last)
 
 
 def reduce_ues(log: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -146,7 +140,7 @@ class Samples(NamedTuple):
     known: Array
 
 
-def label(due: pd.DataFrame, ues: pd.DataFrame, repeats: pd.DataFrame, end: int) -> tuple[Array, ...]:
+def label(due: pd.DataFrame, ues: pd.DataFrame, repeats: pd.DataFrame, end: int) -> list[Array]:
     following = pd.merge_asof(
         due, ues.reset_index()[["time", "node", "slot", "named", "index"]], left_on="minute",
         right_on="time", by="node", direction="forward", allow_exact_matches=False,
@@ -154,11 +148,11 @@ def label(due: pd.DataFrame, ues: pd.DataFrame, repeats: pd.DataFrame, end: int)
     anywhere = ~following["named"] | following["named_ue"].eq(False)
     positive = following["time"].notna() & (following["slot"].eq(following["slot_ue"]) | anywhere)
     now, node = due["minute"].to_numpy(), due["node"].to_numpy()
-    repeat = neighbour(repeats["node"], repeats["time"], node, now, later=True)
+    repeat = next_after(repeats["node"], repeats["time"], node, now)
     unclear = ((repeat >= 0) & (repeat <= now + WINDOW)) | (now + WINDOW >= end)
     timely = positive & (following["time"] > now + LEAD)
     ue = following["index"].where(positive, -1).to_numpy(np.int64)
-    return ue, timely.to_numpy(), positive.to_numpy() | ~unclear
+    return [ue, timely.to_numpy(), positive.to_numpy() | ~unclear]
 
 
 def at_most(indices: Array, count: int) -> Array:
@@ -187,16 +181,17 @@ def tune(samples: Samples, pool: Array, weights: Array, cut: int, settings: dict
             reached = reached or max(tree.get_depth() for tree in forest.estimators_)
             order = np.argsort(-forest.predict_proba(samples.rows[held_out])[:, 1])
             ue = pd.Series(np.where(samples.timely[held_out], samples.ue[held_out], -1)[order])
-            gain = UE_COST * ((ue >= 0) & ~ue.duplicated()) - MITIGATION_COST * weights[later][order]
+            predicted = (ue >= 0) & ~ue.duplicated()
+            gain = UE_COST * predicted - MITIGATION_COST * weights[later][order]
             if gain.cumsum().max() > best:
                 best = gain.cumsum().max()
                 settings.update(trial)
 
 
 def walk(samples: Samples, threads: int) -> Array:
-    """Each week's scores, by a forest that trained on what ended a window before. NaN until then."""
+    """Each week's scores, by a forest that trained on what ended a window before, or NaN."""
     scores = np.full(len(samples.time), np.nan)
-    classes = [np.flatnonzero(samples.known & chosen) for chosen in (samples.ue >= 0, samples.ue < 0)]
+    classes = [np.flatnonzero(samples.known & part) for part in (samples.ue >= 0, samples.ue < 0)]
     first_warnings = classes[0][~pd.Series(samples.ue[classes[0]]).duplicated()]
     settings: dict[str, Any] = {"n_jobs": threads}
     forest, trained_on, next_tuning = None, [0, 0], FIRST_TUNING
@@ -236,7 +231,7 @@ def main() -> None:
     errors, boots = log[log["kind"] != "boot"], log[log["kind"] == "boot"]
     due = triggers(errors, boots)
     rows = np.column_stack([part.astype(np.float32, copy=False)
-                            for part in feature_columns(errors, boots, due)])  # fmt: skip
+                            for part in features(errors, boots, due)])  # fmt: skip
     ues, repeats = reduce_ues(log)
     outcomes = label(due, ues, repeats, log["time"].max() + 1)
     samples = Samples(rows, due["minute"].to_numpy(), *outcomes)

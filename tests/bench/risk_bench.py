@@ -35,6 +35,8 @@ def compare_backtests(bench: Bench, name: str, log: Path) -> None:
         bench.missing(work, peer, "apt-get install python3-pandas python3-sklearn", 10)
         return
     peaks: list[float] = []
+    backtests: list[float] = []
+    scripts: list[float] = []
 
     def ours() -> float:
         store = bench.scratch / f"{log.stem}-{len(peaks)}.db"
@@ -42,12 +44,15 @@ def compare_backtests(bench: Bench, name: str, log: Path) -> None:
                  measure(bench.ueguard, "backtest", "--db", store, "--accounting", "paper", "--csv",
                          "--threads", THREADS)]  # fmt: skip
         peaks.append(max(step.peak_mb for step in steps))
+        backtests.append(steps[1].seconds)
         return sum(step.seconds for step in steps)
 
     def theirs() -> float:
-        return measure(sys.executable, HERE / "backtest_peer.py", log, THREADS).seconds
+        scripts.append(measure(sys.executable, HERE / "backtest_peer.py", log, THREADS).seconds)
+        return scripts[-1]
 
     bench.compare(work, ours, {peer: theirs}, 10, rounds=3)
+    bench.report(f"The same, with the log already imported: {name}", peer, backtests, scripts, None)
     bench.limit(f"Memory of that backtest: {name}", peaks, 300, "MB")
 
 

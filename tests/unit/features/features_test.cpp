@@ -106,25 +106,6 @@ struct Recomputation {
     return named;
   }
 
-  double days_since(Time time) const { return (now - minute_of(time)) / Duration(24h); }
-
-  void add_ages(Named& named, SlotId slot) const {
-    double& first = named["dimm_days_since_first_error"];
-    for (const Kind kind : {Kind::ce, Kind::ue, Kind::ue_warning}) {
-      for (const Event& error : errors(slot, kind, now))
-        first = std::max(first, days_since(error.time));
-    }
-    double& on_node = named["node_days_since_ue"] = NAN;
-    double& on_dimm = named["dimm_days_since_ue"] = NAN;
-    const SlotId unnamed = slot / kSlotsANode * kSlotsANode;
-    for (SlotId other = unnamed; !fleet.slots[other].gpu; ++other) {
-      for (const Event& ue : errors(other, Kind::ue, now)) {
-        on_node = std::fmin(on_node, days_since(ue.time));
-        if (other == slot) on_dimm = days_since(ue.time);
-      }
-    }
-  }
-
   Named features(SlotId slot) const {
     const Named latest = counts(slot, now);
     Named named = latest;
@@ -136,14 +117,15 @@ struct Recomputation {
         named[fmt::format("{}_growth_{}", feature, name)] =
             then == 0 && !std::isnan(value) ? 0 : value / then;
       }
-      named["dimm_ces_" + name] = latest.at("dimm_ces") - earlier.at("dimm_ces");
+      for (const char* lines : {"dimm_rows", "dimm_columns"}) {
+        named["dimm_new_lines_" + name] += latest.at(lines) - earlier.at(lines);
+      }
       double& boots = named["node_boots_" + name];
       for (const Event& event : events) {
         boots += event.kind == Kind::boot && event.node == fleet.slots[slot].node &&
                  event.time <= now && event.time > now - lag;
       }
     }
-    add_ages(named, slot);
     return named;
   }
 
@@ -184,7 +166,7 @@ TEST(incremental_features_equal_a_plain_recomputation) {
     EXPECT(samples.size() > 100);
     for (const Sample& sample : samples) {
       const Named expected = Recomputation{fleet, events, sample.time}.features(sample.slot);
-      EXPECT_EQ(expected.size(), feature::kCount - (feature::kRecentCes - feature::kInstalled));
+      EXPECT_EQ(expected.size(), feature::kCount - (feature::kNewLines - feature::kInstalled));
       for (const auto& [name, value] : expected) {
         const float got = sample[name];
         if (std::isnan(value) ? std::isnan(got) : std::abs(got - value) <= 1e-5 * value) continue;
@@ -261,6 +243,19 @@ TEST(modules_that_change_places_take_their_errors_along) {
   EXPECT(seen == std::vector<std::array<float, 4>>{
                      {1, 200, 200, 1}, {6, 10, 10, 1}, {6, 11, 11, 1}, {2, 11, 211, 2}});
   EXPECT_EQ(samples.back()["node_ces"], 1);
+}
+
+TEST(a_blanked_row_is_that_of_a_platform_that_logs_no_places) {
+  Fleet fleet = small_fleet(1);
+  fleet.installations = {install_at(0s, 1, "S1")};
+  std::vector<Event> events = {ce_at(1h, 1), ce_at(90min, 1)};
+  Fleet bare = small_fleet(1);
+  bare.slots[1].socket = std::nullopt;
+  const FeatureRow expected = samples_of(bare, events).back().row;
+  events[0].location = {Coordinate(1), Coordinate(2), Coordinate(3), Coordinate(4)};
+  FeatureRow row = samples_of(fleet, events).back().row;
+  blank_for_other_sites(row, 0);
+  EXPECT(same_row(row, expected));
 }
 
 TEST(a_storm_keeps_its_count_in_bounded_room) {

@@ -55,7 +55,7 @@ TEST(on_a_new_site_the_starter_tells_a_failing_dimm_from_a_stray_error) {
   EXPECT_EQ(live.catch_up(now).size(), 2U);
   const NodeRisk failing = risk_of(live, "failing", now);
   EXPECT(failing.hazard > live.hazards().background() * 300);
-  EXPECT(failing.hazard > risk_of(live, "stray", now).hazard);
+  EXPECT(failing.hazard > risk_of(live, "stray", now).hazard * 2);
   EXPECT(failing.last_event == now - 3s);
   EXPECT(live.catch_up(now + 1s).empty());
 
