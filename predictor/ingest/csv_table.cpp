@@ -1,7 +1,7 @@
 #include "predictor/ingest/csv_table.hpp"
 
 #include <csv.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -23,10 +23,10 @@ std::string header_key(std::string_view name) {
   return key;
 }
 
+constexpr bool is_ordinary(char c) { return c > ' ' && c < 0x7f; }
+
 // Text pasted from web pages has no-break spaces around it.
 std::string_view trim_cell(std::string_view cell) {
-  const auto ordinary = [](char c) { return c > ' ' && c < 0x7f; };
-  if (cell.empty() || (ordinary(cell.front()) && ordinary(cell.back()))) return cell;
   cell = trim(cell);
   while (starts_with(cell, "\u00a0")) cell = trim(cell.substr(2));
   while (ends_with(cell, "\u00a0")) cell = trim(cell.substr(0, cell.size() - 2));
@@ -49,6 +49,9 @@ std::optional<std::size_t> CsvHeader::find(std::string_view name) const {
 }
 
 bool CsvHeader::has_data(const CsvRow& row) const {
+  // For most rows the first character tells.
+  const char start = row[0].empty() ? '\0' : row[0].front();
+  if (start > '#' && start < 0x7f && start != names.front()[0]) return true;
   const auto filled = std::count_if(row.cells.begin(), row.cells.end(),
                                     [](std::string_view cell) { return !cell.empty(); });
   if (filled == 0 || row[0] == "\x1a") return false;
@@ -86,9 +89,10 @@ bool CsvSplitter::split_plain(std::string_view line) {
   row_.cells.clear();
   const char* const end = line.data() + line.size();
   for (const char* start = line.data();;) {
-    const char* stop = std::find(start, end, separator_);
-    const std::string_view cell = trim_cell({start, static_cast<std::size_t>(stop - start)});
-    row_.cells.emplace_back(cell.data(), cell.size());
+    const char* stop = start;
+    while (stop != end && *stop != separator_) ++stop;
+    std::string_view& cell = row_.cells.emplace_back(start, stop - start);
+    if (stop != start && !(is_ordinary(*start) && is_ordinary(stop[-1]))) cell = trim_cell(cell);
     if (stop == end) return true;
     start = stop + 1;
   }

@@ -15,7 +15,7 @@ enum Field { kTime, kNode, kKind, kCount, kDimm, kRank, kBank, kRow, kColumn };
 
 bool means_unknown(std::string_view cell) {
   if (cell.empty()) return true;
-  if (is_digit(cell[0]) || cell.size() > 7) return false;
+  if (cell.size() > 7 || is_digit(cell.back())) return false;
   const std::string lower = lowercase(cell);
   return lower == "-" || lower == "na" || lower == "n/a" || lower == "#n/a" || lower == "nan" ||
          lower == "null" || lower == "none" || lower == "unknown" || lower == "\\n";
@@ -127,13 +127,12 @@ class EventRows {
     if (record.node.empty()) throw Error("the row has no node");
     record.kind = kind_of(row);
     if (record.kind == Kind::boot) return record;
-    record.count = std::max<std::uint32_t>(number_in(row, kCount).value_or(1), 1);
+    const Coordinate count = plain_number_in(row, kCount);
+    record.count = count.known() ? std::max<std::uint32_t>(count.value(), 1) : 1;
     record.dimm = name_in(row, kDimm);
     if (means_unknown(record.dimm)) record.dimm = {};
-    const auto coordinate = [&](Field field) {
-      return Coordinate(number_in(row, field).value_or(Coordinate().value()));
-    };
-    record.location = {coordinate(kRank), coordinate(kBank), coordinate(kRow), coordinate(kColumn)};
+    record.location = {plain_number_in(row, kRank), plain_number_in(row, kBank),
+                       plain_number_in(row, kRow), plain_number_in(row, kColumn)};
     return record;
   }
 
@@ -193,6 +192,18 @@ class EventRows {
         "the kind {} is none of ce, ue, ue_warning and boot; give --kind VALUE=KIND", quote(text)));
   }
 
+  // Nearly every cell is a few digits.
+  Coordinate plain_number_in(const CsvRow& row, Field field) const {
+    constexpr std::size_t kDigitsThatFit = 9;
+    if (columns_[field].size() == 1 && columns_[field][0] < row.cells.size()) {
+      const std::string_view& cell = row.cells[columns_[field][0]];
+      if (cell.empty()) return {};
+      const int value = cell.size() <= kDigitsThatFit ? digits_at(cell, 0, cell.size()) : -1;
+      if (value >= 0) return Coordinate(value);
+    }
+    return Coordinate(number_in(row, field).value_or(Coordinate().value()));
+  }
+
   // Several columns make one number, with three digits for each of a rank or bank and six for each
   // of a row or column, so that neighbours stay neighbours.
   std::optional<std::uint32_t> number_in(const CsvRow& row, Field field) const {
@@ -200,9 +211,8 @@ class EventRows {
     std::optional<std::uint64_t> value;
     for (const std::size_t column : columns_[field]) {
       const std::string_view cell = row[column];
-      auto part = parse_integer<std::uint64_t>(cell);
-      if (!part && (means_unknown(cell) || (cell == "-1" && field != kCount))) return std::nullopt;
-      if (!part) part = parse_whole(cell, header_.separator);
+      if (means_unknown(cell) || (cell == "-1" && field != kCount)) return std::nullopt;
+      const auto part = parse_whole(cell, header_.separator);
       const bool fits =
           part && *part <= Coordinate::kLargest && (!value || field == kCount || *part < base);
       if (fits) value = value.value_or(0) * (field == kCount ? 1 : base) + *part;

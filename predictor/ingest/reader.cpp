@@ -156,7 +156,7 @@ void read_log(const std::string& path, const ReadOptions& options, RecordSink& s
   if (!format) {
     // Only its start was seen to be empty.
     input.next_lines();
-    if (!input.next_lines().empty())
+    if (!trim(input.next_lines()).empty())
       reading.refuse("it starts with many empty lines; give --format");
   } else if (format == Format::rasdaemon && modified && !input.gzipped()) {
     RasdaemonMarks marks;

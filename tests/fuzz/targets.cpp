@@ -1,6 +1,6 @@
 #include "tests/fuzz/targets.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // ueguard collect: on a node, passes what is new in its logs to the spool folder.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
