@@ -27,4 +27,5 @@ ueguard_SOURCES += \
 	tools/ueguard/backtest_listings.cpp tools/ueguard/backtest_listings.hpp
 
 unit_tests_SOURCES += \
+	tests/unit/backtest/inputs_test.cpp tests/unit/backtest/replay_test.cpp \
 	tests/unit/risk/hazard_test.cpp

@@ -23,7 +23,8 @@ Drainer::Drainer(const Scene& scene, DrainRule rule, NodePools& pools, std::vect
       pools_(pools),
       record_(record),
       risks_(scene.timeline),
-      capacity_counted_(scene.timeline.span.from) {
+      capacity_counted_(scene.timeline.span.from),
+      drained_at_(scene.timeline.nodes) {
   plan();
 }
 
@@ -65,13 +66,19 @@ void Drainer::take_risk_change(Time now) {
   stakes_.add_capacity(
       now, node_hours(scene_.workload.machine_nodes, now - std::exchange(capacity_counted_, now)));
   stake_ = stakes_.mean(now);
-  if (held_ == 0 && wanted_.empty() && !drain_can_pay(stake_)) return;
   for (NodeId node = 0; node < scene_.timeline.nodes; ++node) judge(node, now);
 }
 
 void Drainer::judge(NodeId node, Time now) {
-  const DrainVerdict verdict = judge_drain(risks_.hazard(node), stake_);
-  wish(node, pools_.is_drained(node) ? !verdict.faded() : verdict.due(), now);
+  const bool involved = pools_.is_drained(node) || wanted_.count(node) > 0;
+  if (!involved && risks_.lasting(node) < least_hazard_to_drain(stake_)) return;
+  // The week after a UE belongs to the repair: neither its UEs nor its idle time count.
+  if (risks_.in_repeat_week(node)) return wish(node, false, now);
+  DrainVerdict verdict = judge_drain(risks_.lasting(node), stake_);
+  if (!pools_.is_drained(node)) return wish(node, verdict.due(), now);
+  // As in the engine, a lull in the queue is no fading of the risk.
+  verdict.threshold = std::min(verdict.threshold, drained_at_[node]);
+  wish(node, !verdict.faded(), now);
 }
 
 void Drainer::wish(NodeId node, bool wanted, Time now) {
@@ -101,7 +108,7 @@ void Drainer::grant(Time now) {
   std::vector<DrainWish> wishes;
   wishes.reserve(nodes.size());
   for (const NodeId node : nodes)
-    wishes.push_back({judge_drain(risks_.hazard(node), stake_).risk, {0}});
+    wishes.push_back({judge_drain(risks_.lasting(node), stake_).risk, {0}});
   const DrainLoad load{{machine, held_}, {{machine, held_}}, within_last_hour(granted_, now)};
   const std::vector<DrainGrant> grants = grant_drains(wishes, load, scene_.settings);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -109,6 +116,7 @@ void Drainer::grant(Time now) {
     wanted_.erase(nodes[i]);
     pools_.set_drained(nodes[i], true);
     record_.push_back({now, nodes[i], true});
+    drained_at_[nodes[i]] = judge_drain({}, stake_).threshold;
     granted_.push_back(now);
     ++held_;
   }

@@ -46,6 +46,8 @@ class Drainer {
   NodeHours stake_;
   Time capacity_counted_;
 
+  // By node: the threshold that it was last drained at.
+  std::vector<Probability> drained_at_;
   std::set<NodeId> wanted_;
   std::size_t held_ = 0;
   // Within the last hour.

@@ -65,13 +65,14 @@ class Reviewer {
           "There are too few UEs to tell: the log has {}, and no job lost work to one.", ues);
       return;
     }
-    const std::string estimate = saved_.percent >= 0
-                                     ? fmt::format("saved {:.0f}% of the", saved_.percent)
-                                     : fmt::format("added {:.0f}% to the", -saved_.percent);
+    const Saving lead = steering_pays() ? savings_.of(Policy::ueguard_steer) : saved_;
     const std::string outcome =
-        fmt::format("ueguard's checkpoints would have {} {} node-hours lost to {}.", estimate,
+        fmt::format("ueguard's checkpoints {}would have {} the {} node-hours lost to {}.",
+                    steering_pays() ? "and steering " : "",
+                    lead.percent >= 0 ? fmt::format("saved {:.0f}% of", lead.percent)
+                                      : fmt::format("added {:.0f}% to", -lead.percent),
                     format_amount(unguarded), ues);
-    if (!enough_ues_ || (saved_.low < 0 && saved_.high > 0)) {
+    if (!enough_ues_ || (lead.low < 0 && lead.high > 0)) {
       findings_.verdict = "There are too few UEs to tell whether ueguard pays here.";
       findings_.details.push_back("In this replay, " + outcome);
     } else {
@@ -80,9 +81,17 @@ class Reviewer {
     if (!enough_ues_) return;
     findings_.details.push_back(fmt::format(
         "That is net of the checkpoints' own cost. On another log like this one, expect a saving "
-        "of {:.0f}% to {:.0f}% (90% interval).",
-        saved_.low, saved_.high));
+        "of {}% to {}% (90% interval).",
+        std::lround(lead.low), std::lround(lead.high)));
   }
+
+  // Whether the gain stands out from both kinds of noise, and is not inflated.
+  bool pays(Policy policy, Policy over) const {
+    const Saving gain = savings_.of(policy, over);
+    return enough_ues_ && !findings_.partial && gain.low > 0 &&
+           gain.percent > 2 * gain.standard_error;
+  }
+  bool steering_pays() const { return pays(Policy::ueguard_steer, Policy::ueguard); }
 
   void check_scores() {
     const Seconds lead_time = backtest_.options.lead_time;
@@ -102,14 +111,15 @@ class Reviewer {
                              std::string_view other) {
       const Saving gain = savings_.of(policy, over);
       findings_.details.push_back(
-          gain.low > 0 || gain.high < 0
+          (gain.low > 0 || gain.high < 0) && !(std::abs(gain.percent) < 2 * gain.standard_error)
               ? fmt::format("{} {:.1f} points {} than {} ({:.1f} to {:.1f}).", subject,
                             std::abs(gain.percent), gain.percent > 0 ? "more" : "less", other,
                             std::min(std::abs(gain.low), std::abs(gain.high)),
                             std::max(std::abs(gain.low), std::abs(gain.high)))
               : fmt::format("{} about as much as {}.", subject, other));
     };
-    compare("They save", Policy::ueguard, Policy::young_daly, "periodic Young/Daly checkpoints");
+    compare(fmt::format("Checkpoints alone save {}%, which is", std::lround(saved_.percent)),
+            Policy::ueguard, Policy::young_daly, "periodic Young/Daly checkpoints");
     compare(findings_.partial ? "At best, steering every job too saves"
                               : "Steering every job too saves",
             Policy::ueguard_steer, Policy::ueguard, "checkpoints alone");
@@ -159,12 +169,7 @@ class Reviewer {
 
   // Only what has been shown to pay is turned on for jobs and nodes that did not ask for it.
   void recommend() {
-    const auto pays = [&](Policy policy, Policy over) {
-      const Saving gain = savings_.of(policy, over);
-      return enough_ues_ && !findings_.partial && gain.low > 0 &&
-             !(gain.percent < 2 * gain.standard_error);
-    };
-    const bool steer = pays(Policy::ueguard_steer, Policy::ueguard);
+    const bool steer = steering_pays();
     const bool drain = steer ? pays(Policy::ueguard_all, Policy::ueguard_steer)
                              : pays(Policy::ueguard_drain, Policy::ueguard);
     findings_.recommended = fmt::format(

@@ -22,7 +22,7 @@ struct Backtest {
 };
 
 struct Findings {
-  // It never rests on steering.
+  // It rests on steering only if the log covers the machine.
   std::string verdict;
   std::vector<std::string> details;
   // Reasons to read the figures with care.

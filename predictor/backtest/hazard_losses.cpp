@@ -1,6 +1,7 @@
 // Checkpoints by the engine's rule. The engine judges every job each cycle; here a job is judged
 // only in the cycles in which it can be due, which gives the same decisions.
 #include <deque>
+#include <numeric>
 #include <queue>
 
 #include "predictor/backtest/losses.hpp"
@@ -26,11 +27,13 @@ class CheckpointReplay {
         cap_(by_node_ ? scene.settings.checkpoint.max_nodes.of(scene.workload.machine_nodes)
                       : SIZE_MAX),
         risks_(scene.timeline),
+        hazards_(scene.timeline.nodes + scene.workload.machine.size()),
         tenants_(scene.timeline.nodes),
         losses_{std::vector<NodeHours>(scene.history.walk.ues.size()), {}} {}
 
   Losses run() {
     const std::vector<CountedUe>& ues = scene_.history.walk.ues;
+    look_up_hazards();
     for (;;) {
       const Time ue = next_ue_ < ues.size() ? ues[next_ue_].time : Time::max();
       const Time next = std::min({ue, next_change(), scene_.timeline.span.to});
@@ -98,9 +101,15 @@ class CheckpointReplay {
     const std::size_t size = placement_.traced[job].nodes;
     if (!by_node_) return Hazard{risks_.rates().fleet} * size;
     const NodeRange nodes = placement_.nodes_of(job);
-    Hazard sum = Hazard{risks_.rates().background} * (size - nodes.size());
-    for (const NodeId node : nodes) sum += risks_.hazard(node);
-    return sum;
+    const Hazard anonymous = Hazard{risks_.rates().background} * (size - nodes.size());
+    // Unlike a loop, reduce() need not wait for each sum before the next.
+    return std::transform_reduce(nodes.begin(), nodes.end(), anonymous, std::plus<>(),
+                                 [&](NodeId node) { return hazards_[node]; });
+  }
+
+  void look_up_hazards() {
+    for (NodeId node = 0; by_node_ && node < hazards_.size(); ++node)
+      hazards_[node] = risks_.hazard(node);
   }
 
   Instant first_chance(const Running& job, Instant now) const {
@@ -129,9 +138,10 @@ class CheckpointReplay {
   void take_change(Time now) {
     const NodeId node = risks_.next_node();
     if (node == RiskChange::kRefit) return refit(now);
-    const Hazard before = risks_.hazard(node);
+    const Hazard before = hazards_[node];
     risks_.step();
-    const Hazard rise = risks_.hazard(node) - before;
+    hazards_[node] = risks_.hazard(node);
+    const Hazard rise = hazards_[node] - before;
     for (const auto& tenant : tenants_.on(node, now)) {
       running_[tenant.job].hazard += rise;
       if (rise.value > 0) reconsider(tenant.job, now);
@@ -140,6 +150,7 @@ class CheckpointReplay {
 
   void refit(Time now) {
     risks_.step();
+    look_up_hazards();
     const auto ended = std::partition(live_slots_.begin(), live_slots_.end(),
                                       [&](std::uint32_t slot) { return running_[slot].end > now; });
     free_slots_.insert(free_slots_.end(), ended, live_slots_.end());
@@ -188,7 +199,7 @@ class CheckpointReplay {
       return;
     }
     // Once the time left is the horizon, the gain only falls until the job counts as unlimited.
-    const bool fading = !at_risk.resting && at_risk.left && *at_risk.left <= verdict.horizon;
+    const bool fading = !at_risk.resting && at_risk.left && *at_risk.left <= at_risk.unsaved / 2;
     schedule(slot,
              next_cycle(first_chance(job, now + (fading ? *at_risk.left + kFarPastLimit : 1ms))));
   }
@@ -223,6 +234,7 @@ class CheckpointReplay {
   std::size_t cap_;
 
   RiskCursor risks_;
+  std::vector<Hazard> hazards_;
   std::size_t next_job_ = 0;
   std::size_t next_ue_ = 0;
   // Slots of jobs that have ended are freed at each refit.

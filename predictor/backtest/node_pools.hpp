@@ -17,8 +17,8 @@ class NodePools {
  public:
   NodePools(const std::vector<NodeId>& members, std::size_t ids, std::size_t anonymous, Time now);
 
-  bool is_member(NodeId node) const { return nodes_[node].member; }
-  bool is_drained(NodeId node) const { return nodes_[node].drained; }
+  bool is_member(NodeId node) const { return marks_[node].member; }
+  bool is_drained(NodeId node) const { return marks_[node].drained; }
   // Free nodes that are not drained; those of them that are not avoided; free drained nodes.
   std::size_t free() const { return preferred() + pools_[kAvoided].size(); }
   std::size_t preferred() const { return anonymous_ + pools_[kPreferred].size(); }
@@ -42,10 +42,15 @@ class NodePools {
   void give_back_anonymous(std::size_t count) { anonymous_ += count; }
 
  private:
-  enum Pool : std::uint8_t { kPreferred, kAvoided, kDrained, kBusy };
+  enum Pool : std::uint16_t { kPreferred, kAvoided, kDrained, kBusy };
   struct Node {
     std::uint32_t index = 0;
     Pool pool = kBusy;
+    // Where it goes when it is free.
+    Pool home = kPreferred;
+  };
+
+  struct Marks {
     bool member = false;
     bool avoided = false;
     bool drained = false;
@@ -54,9 +59,11 @@ class NodePools {
   void enter(NodeId node);
   void leave(NodeId node);
   void move(NodeId node);
+  void cut(Pool pool, std::size_t first, std::size_t count, std::vector<NodeId>& taken);
   void draw_from(Pool pool, std::size_t count, Random& random, std::vector<NodeId>& taken);
 
   std::vector<Node> nodes_;
+  std::vector<Marks> marks_;
   std::array<std::vector<NodeId>, kBusy> pools_;
   std::size_t anonymous_;
   Time now_;
@@ -65,7 +72,7 @@ class NodePools {
 
 inline void NodePools::enter(NodeId node) {
   Node& state = nodes_[node];
-  state.pool = state.drained ? kDrained : state.avoided ? kAvoided : kPreferred;
+  state.pool = state.home;
   state.index = pools_[state.pool].size();
   pools_[state.pool].push_back(node);
 }

@@ -123,7 +123,7 @@ std::string threshold_section(const Backtest& backtest) {
   return section(
       "Saving against threshold",
       fmt::format("Checkpointing whenever a score is above one fixed threshold does best at {:g}. "
-                  "ueguard sets a threshold for each job instead.",
+                  "ueguard sets a threshold for each job instead. The chart stops at -50%.",
                   backtest.replay.best_threshold),
       curve_chart("Saving against threshold",
                   {{"Young/Daly", "peer", level(Policy::young_daly)},

@@ -24,10 +24,8 @@ NodePools machine_of(const Scene& scene, Random& random, Time now) {
   if (workload.named()) return {workload.machine, logged + workload.machine.size(), 0, now};
   std::vector<NodeId> members(logged);
   std::iota(members.begin(), members.end(), 0);
-  if (logged > workload.machine_nodes) {
-    random.shuffle(members);
-    members.resize(workload.machine_nodes);
-  }
+  random.shuffle(members);
+  members.resize(std::min<std::size_t>(logged, workload.machine_nodes));
   return {members, logged, workload.machine_nodes - members.size(), now};
 }
 

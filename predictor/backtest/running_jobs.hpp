@@ -60,26 +60,38 @@ class Tenants {
     Handle job;
   };
 
-  explicit Tenants(std::size_t nodes) : nodes_(nodes) {}
+  explicit Tenants(std::size_t nodes) : latest_(nodes, {Time::min(), {}}), sharing_(nodes) {}
 
   void add(const Placement& placement, std::size_t job, Handle handle) {
+    const Time start = placement.jobs[job].start;
     const Tenant tenant{placement.end_of(job), handle};
     for (const NodeId node : placement.nodes_of(job)) {
-      if (node >= nodes_.size()) continue;
-      on(node, placement.jobs[job].start);
-      nodes_[node].push_back(tenant);
+      if (node >= latest_.size()) continue;
+      if (latest_[node].end > start) still_sharing(node, start).push_back(latest_[node]);
+      latest_[node] = tenant;
     }
   }
 
+  // It lasts until the next call.
   const std::vector<Tenant>& on(NodeId node, Time now) {
-    std::vector<Tenant>& tenants = nodes_[node];
+    found_.clear();
+    if (!sharing_[node].empty()) found_ = still_sharing(node, now);
+    if (latest_[node].end > now) found_.push_back(latest_[node]);
+    return found_;
+  }
+
+ private:
+  std::vector<Tenant>& still_sharing(NodeId node, Time now) {
+    std::vector<Tenant>& tenants = sharing_[node];
     const auto gone = [&](const Tenant& tenant) { return tenant.end <= now; };
     tenants.erase(std::remove_if(tenants.begin(), tenants.end(), gone), tenants.end());
     return tenants;
   }
 
- private:
-  std::vector<std::vector<Tenant>> nodes_;
+  // By node: the last job to start there, and those that were still running when it did.
+  std::vector<Tenant> latest_;
+  std::vector<std::vector<Tenant>> sharing_;
+  std::vector<Tenant> found_;
 };
 
 }  // namespace ueguard

@@ -61,6 +61,7 @@ class RiskCursor {
   Hazard hazard(NodeId node) const {
     return rates_->of(node < classes_.size() ? classes_[node] : RiskClass());
   }
+  Hazard lasting(NodeId node) const { return rates_->lasting(classes_[node]); }
   // In the week after a UE, when no other counts.
   bool in_repeat_week(NodeId node) const { return classes_[node].ue_age == 0; }
 

@@ -3,3 +3,5 @@ libpredictor_a_SOURCES += \
 	%D%/checkpoint.cpp %D%/checkpoint.hpp \
 	%D%/drain.cpp %D%/drain.hpp \
 	%D%/stake.cpp %D%/stake.hpp
+
+unit_tests_SOURCES += tests/unit/policy/policy_test.cpp

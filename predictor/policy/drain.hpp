@@ -19,12 +19,12 @@ struct DrainVerdict {
   Probability threshold;
 
   bool due() const { return threshold.value < 1 && risk >= threshold; }
-  // The gap below due() keeps a node from flapping.
-  bool faded() const { return risk < threshold * 0.5; }
+  // The gap below due() keeps a node from flapping. It is narrow, since a drain in it loses.
+  bool faded() const { return risk < threshold * 0.8; }
 };
 
-// Whether any hazard is high enough for a drain at this stake.
-inline bool drain_can_pay(NodeHours stake) { return stake > node_hours(1, kDrainWindow); }
+// No drain is due below this.
+inline Hazard least_hazard_to_drain(NodeHours stake) { return {1 / stake.value}; }
 
 DrainVerdict judge_drain(Hazard node, NodeHours stake);
 

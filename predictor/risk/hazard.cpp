@@ -146,6 +146,7 @@ NodeRisk HazardModel::risk(NodeId node, Time now) const {
   const Standing current = node < nodes_.size() ? standing(nodes_[node], now) : Standing();
   NodeRisk result;
   result.hazard = rates_.of(current.risk);
+  result.lasting = rates_.lasting(current.risk);
   result.risk_class = current.risk;
   result.until = current.until;
   if (current.event) {

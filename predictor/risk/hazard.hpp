@@ -32,6 +32,9 @@ struct Evidence {
 
 struct NodeRisk {
   Hazard hazard;
+  // Without the peak in the hour after an event. It is what a drain can avert, since that does
+  // nothing for the job already there.
+  Hazard lasting;
   RiskClass risk_class;
   // The hazard holds until then, unless there is new evidence or the rates are refitted.
   Time until = Time::max();

@@ -64,6 +64,10 @@ struct Rates {
   Hazard of(RiskClass c) const {
     return {background + after_event[c.event_age][c.score_bin] + after_ue[c.ue_age]};
   }
+  // Once the first hour after the event has passed.
+  Hazard lasting(RiskClass c) const {
+    return of({c.event_age > 0 ? c.event_age : std::uint8_t{1}, c.score_bin, c.ue_age});
+  }
 };
 
 // `nodes` were watched for `watched`; `borrowed` is from lend().

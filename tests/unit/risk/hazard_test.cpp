@@ -125,6 +125,17 @@ TEST(hazard_fades_with_age_and_says_until_when_it_holds) {
   EXPECT_EQ(now, kWatchStart + Days(30));
 }
 
+TEST(the_lasting_hazard_leaves_out_the_peak_of_the_first_hour) {
+  HazardModel model(10'000, kWatchStart);
+  for (NodeId node = 0; node < 300; ++node) {
+    model.observe(scored(kWatchStart + node * 1h, node, 0.9F));
+    if (node % 5 == 0) model.observe(crashed(kWatchStart + node * 1h + 30min, node));
+  }
+  const NodeRisk risk = model.risk(299, kWatchStart + 299h);
+  EXPECT(risk.hazard > risk.lasting * 10);
+  EXPECT_EQ(risk.lasting.value, model.risk(299, kWatchStart + 300h).hazard.value);
+}
+
 TEST(a_low_score_on_another_slot_does_not_hide_a_high_one) {
   const HazardModel model =
       taught({scored(kWatchStart, 1, 0.9F, 4), scored(kWatchStart + 3h, 1, 0.1F, 5)});

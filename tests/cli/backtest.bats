@@ -1,0 +1,145 @@
+load common
+
+setup_file() {
+  export SIMULATED=$BATS_FILE_TMPDIR/simulated.db
+  ueguard simulate --db "$SIMULATED" --nodes 100 --days 200 --fault-scale 100 --ce-scale 0.01 \
+    --end 2026-07-20T00:00:00Z
+}
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+  EXAMPLE=(--predictions "$DATA/uepredict/predictions.csv" --ues "$DATA/uepredict/ues_reduction.csv")
+  printf 'date_time,id_blade,y_prob_1\n2026-01-01 00:00,n2,0\n2026-01-01 06:00,n1.example.org,0.9\n' >p.csv
+  printf 'date_time,id_blade\n2026-01-01 10:00,n1.example.org\n' >u.csv
+}
+
+# holds CONDITION: an awk condition on the replay's CSV in $output, where saved["POLICY"] is its
+# saving and error["POLICY"] the paired standard error of what its drains add.
+holds() {
+  awk -F, '{ saved[$1] = $3; error[$1] = $10 } END { exit !(NR == 11 && ('"$1"')) }' <<<"$output" ||
+    { printf 'not true: %s\n%s\n' "$1" "$output" >&2 && return 1; }
+}
+
+drains_cost_little() {
+  local pair with without
+  for pair in ueguard-drain:ueguard ueguard-all:ueguard-steer; do
+    with="\"${pair%:*}\"" without="\"${pair#*:}\""
+    holds "saved[$without] - saved[$with] <= (error[$with] > 0.5 ? 2 * error[$with] : 1)"
+  done
+}
+
+# replay TRACE PLACEMENTS OPTION...
+replay() {
+  run -0 --separate-stderr ueguard backtest --csv --jobs "$DATA"/traces/"$1"* --placements "${@:2}"
+}
+
+@test "the paper's accounting gives all 11 rows of the authors' table, in any time zone" {
+  needs_data uepredict
+  TZ=Europe/Madrid ueguard backtest "${EXAMPLE[@]}" --accounting paper --csv >ours.csv
+  [[ $(head -n 1 ours.csv) == "$(head -n 1 "$DATA/uepredict/evaluations.csv"),precision,recall,f1" ]]
+  rows() { awk -F, 'NR > 1 { printf "%.1f %d %d %d %.12s %.6f %.6f %.6f\n", $1, $2, $3, $4, $5, $6, $7, $8 }' "$1"; }
+  [[ $(rows ours.csv | wc -l) == 11 ]]
+  diff <(rows ours.csv) <(rows "$DATA/uepredict/evaluations.csv")
+}
+
+@test "on the example predictions, ueguard beats the best fixed threshold" {
+  needs_data uepredict
+  needs_data traces
+  local trace
+  for trace in KTH:100 CEA:40 ALCF:100; do
+    replay "${trace%:*}" "${trace#*:}" "${EXAMPLE[@]}"
+    holds 'saved["ueguard"] >= saved["fixed-best"] + 7'
+    holds 'saved["ueguard-all"] >= saved["fixed-best"] + 12'
+    drains_cost_little
+    replay "${trace%:*}" 20 "${EXAMPLE[@]}" --checkpoint-cost 10min
+    holds 'saved["ueguard-all"] >= 2 * saved["fixed-best"]'
+  done
+}
+
+@test "on the real HBM log, where the forest has no skill, ueguard keeps up with Young/Daly" {
+  needs_data calchas
+  needs_data traces
+  ueguard import --db hbm.db "$DATA/calchas/dataset.csv" --column time=Time --column node=Server \
+    --column dimm=Name+Stack --column kind=EccType --column rank=SID+PcId \
+    --column bank=BankGroup+BankArray --column row=Row --column column=Col \
+    --kind CE=ce --kind UEO=ue_warning --kind UER=ue
+  local trace
+  for trace in KTH:40 CEA:10 ALCF:40; do
+    replay "${trace%:*}" "${trace#*:}" --db hbm.db
+    holds 'saved["ueguard"] >= saved["young-daly"] - 3'
+    holds 'saved["ueguard-all"] >= saved["young-daly"] + 4'
+    drains_cost_little
+    # shellcheck disable=SC2154
+    has "$stderr" "67 UEs" "adds nothing over the base rate" "only part of the machine"
+  done
+}
+
+@test "on a simulated MareNostrum 3, each band of hazard has the UEs that it predicts" {
+  ueguard simulate --db mn3.db --nodes 3056 --days 760 --end 2026-01-01T00:00:00Z
+  run -0 ueguard backtest --db mn3.db --calibration --csv
+  # The root of a Poisson count has a standard deviation of a half.
+  awk -F, 'NR > 1 && (sqrt($3 + 0.375) - sqrt($4 + 0.375)) ^ 2 > 1.25 ^ 2 { exit 1 }
+    END { if (NR < 5) exit 1 }' <<<"$output"
+}
+
+@test "with no jobs it replays simulated ones, and says so" {
+  run -0 ueguard backtest --db "$SIMULATED" --placements 5
+  has "$output" "The jobs are simulated" none young-daly ce-count fixed-0.5 fixed-best ueguard-drain \
+    ueguard-steer ueguard-all oracle
+}
+
+@test "the result follows the seed, not the number of threads" {
+  result() { ueguard backtest --db "$SIMULATED" --placements 6 --json "$@" 2>/dev/null; }
+  [[ $(result --threads 1) == "$(result --threads 3)" ]]
+  [[ $(result --seed 1) != "$(result --seed 2)" ]]
+}
+
+@test "the learner, sampling, window and UE costs can be chosen" {
+  run -0 ueguard backtest --db "$SIMULATED" --accounting paper --csv --ue-cost 7.5,100
+  has "${lines[0]}" total_cost_ue_7.5,total_cost_ue_100,precision
+  local usual=$output option
+  for option in --learner=bayes --sampling=weights --window=6h --interval=1h --lead-time=3h; do
+    run -0 ueguard backtest --db "$SIMULATED" --accounting paper --csv --ue-cost 7.5,100 "$option"
+    [[ ${#lines[@]} == 12 && $output != "$usual" ]]
+  done
+}
+
+@test "gzipped sacct jobs run where and when they did, and give the UEs their costs" {
+  gzip >jobs.gz <<EOF
+JobID|Start|Elapsed|Timelimit|NodeList
+1|2026-01-01T00:00:00|12:00:00|1-00:00:00|n[1-3]
+2|Unknown|00:00:00|10:00|None assigned
+EOF
+  run -0 --separate-stderr ueguard backtest --predictions p.csv --ues u.csv --jobs jobs.gz --csv
+  has "$output" none,30,0, fixed-0.5,12,60,
+  has "$stderr" "never ran: 1" "on the nodes that they name"
+  run -0 --separate-stderr ueguard backtest --predictions p.csv --ues u.csv --jobs jobs.gz --csv \
+    --accounting paper --ue-cost 5
+  has "${lines[11]}" 1,0,0,1,,5,30,
+}
+
+@test "the page stands alone, keeps a file's name as text, and ends with settings that load" {
+  cp "$SIMULATED" '<b>.db'
+  ueguard backtest --db '<b>.db' --placements 5 --html page.html
+  has "$(<page.html)" "Savings by policy" "Saving against threshold" Calibration "Lead times" \
+    "Feature importance by group"
+  lacks "$(<page.html)" '<b>' '<script' http src= "'nan" '>nan'
+  sed -n '/<pre>/,/<\/pre>/{s/<[^>]*>//g;p}' page.html >ueguard.conf
+  has "$(<ueguard.conf)" '[drain]'
+  ueguard backtest --config ueguard.conf --predictions p.csv --ues u.csv --placements 1
+}
+
+@test "faults in files and options are named" {
+  printf '; a trace\n1 2 3\n' >jobs.swf
+  run -1 ueguard backtest --predictions p.csv --ues u.csv --jobs jobs.swf
+  has "$output" jobs.swf:2:
+  run -1 ueguard backtest --predictions p.csv --ues u.csv --placements 1 --html no/page.html
+  has "$output" no/page.html
+  run -2 ueguard backtest --predictions p.csv
+  has "$output" --ues
+  run -2 ueguard backtest --learner oak
+  has "$output" "forest, boosting"
+  echo '2026-01-02,n1,high' >>p.csv
+  run -1 ueguard backtest --predictions p.csv --ues u.csv
+  has "$output" p.csv:4:
+}

@@ -1,0 +1,162 @@
+#include "predictor/policy/caps.hpp"
+#include "predictor/policy/checkpoint.hpp"
+#include "predictor/policy/drain.hpp"
+#include "predictor/policy/stake.hpp"
+#include "tests/unit/test.hpp"
+
+namespace ueguard {
+namespace {
+
+using Why = CheckpointVerdict::Why;
+using Indices = std::vector<std::size_t>;
+using Grants = std::vector<DrainGrant>;
+
+JobAtRisk job_with(Duration unsaved, double hazard) { return {64, {hazard}, unsaved, {}, 2min}; }
+
+TEST(the_threshold_is_cost_over_exposure_and_falls_as_exposure_grows) {
+  const CheckpointVerdict verdict = judge_checkpoint(job_with(8h, 0));
+  EXPECT_NEAR(verdict.exposure.value, 512, 1e-9);
+  EXPECT_NEAR(verdict.threshold.value, 1.0 / 240, 1e-12);
+  for (Duration unsaved = 2min; unsaved < Days(30); unsaved *= 2) {
+    EXPECT(judge_checkpoint(job_with(2 * unsaved, 0)).threshold <
+           judge_checkpoint(job_with(unsaved, 0)).threshold);
+  }
+}
+
+TEST(a_constant_hazard_gives_the_young_daly_interval) {
+  // The root of 2 * (1/30 h) / hazard, in hours.
+  for (const auto& [hazard, hours] : {std::pair(1e-4, 25.82), {1e-3, 8.165}, {1e-2, 2.582}}) {
+    Duration unsaved = 1s;
+    while (!judge_checkpoint(job_with(unsaved, hazard)).due()) unsaved += 1s;
+    EXPECT_NEAR(to_hours(unsaved), hours, hours / 100);
+    EXPECT_NEAR(to_hours(young_daly_interval({hazard}, 2min)), hours, 0.001);
+    EXPECT(unsaved >= young_daly_interval({hazard}, 2min));
+  }
+}
+
+TEST(an_alert_asks_a_job_with_much_unsaved_and_leaves_one_that_just_saved) {
+  EXPECT(judge_checkpoint(job_with(10h, 0.01)).due());
+  EXPECT_EQ(judge_checkpoint(job_with(20min, 0.01)).why, Why::below_threshold);
+  EXPECT_EQ(judge_checkpoint(job_with(2min, 1e9)).why, Why::below_threshold);
+}
+
+TEST(a_job_about_to_end_is_left_alone) {
+  JobAtRisk job = job_with(10h, 100);
+  job.left = 4min;
+  EXPECT(judge_checkpoint(job).due());
+  job.left = 239s;
+  EXPECT_EQ(judge_checkpoint(job).why, Why::about_to_end);
+  job.left = -5min;
+  EXPECT(!judge_checkpoint(job).due());
+}
+
+TEST(only_the_risk_before_a_jobs_end_counts) {
+  JobAtRisk job = job_with(10h, 1e-3);
+  EXPECT(judge_checkpoint(job).due());
+  job.left = 1h;
+  EXPECT_EQ(judge_checkpoint(job).why, Why::below_threshold);
+}
+
+TEST(a_resting_job_is_not_asked) {
+  JobAtRisk job = job_with(10h, 1);
+  job.resting = true;
+  EXPECT_EQ(judge_checkpoint(job).why, Why::resting);
+}
+
+TEST(surviving_ues_shrinks_the_exposure) {
+  JobAtRisk job = job_with(8h, 1);
+  job.survival = 0.75;
+  EXPECT_NEAR(judge_checkpoint(job).exposure.value, 128, 1e-9);
+  job.survival = 1;
+  EXPECT(!judge_checkpoint(job).due());
+}
+
+TEST(the_checkpoint_cap_serves_the_largest_expected_loss_first) {
+  const std::vector<CheckpointWish> wishes{{40, {1}}, {50, {9}}, {50, {5}}};
+  EXPECT_EQ(grant_checkpoints(wishes, 0, 140), Indices{1, 2, 0});
+  EXPECT_EQ(grant_checkpoints(wishes, 0, 100), Indices{1, 2});
+  // The small job would fit, but does not pass the one before it.
+  EXPECT_EQ(grant_checkpoints(wishes, 10, 100), Indices{1});
+  EXPECT_EQ(grant_checkpoints(wishes, 100, 100), Indices{});
+}
+
+TEST(a_job_larger_than_the_checkpoint_cap_gets_its_turn_alone) {
+  const std::vector<CheckpointWish> wishes{{10, {1}}, {5000, {9}}};
+  EXPECT_EQ(grant_checkpoints(wishes, 10, 2048), Indices{});
+  EXPECT_EQ(grant_checkpoints(wishes, 0, 2048), Indices{1});
+}
+
+TEST(a_large_job_is_not_starved_by_a_stream_of_small_ones_at_higher_risk) {
+  // Each cycle a small job comes due, and its checkpoint lasts into the next cycle.
+  std::size_t busy = 10;
+  JobAtRisk large{5000, {6e-3}, 4h, {}, 2min};
+  for (; large.unsaved < 8h; large.unsaved += 1min) {
+    const Indices granted = grant_checkpoints(
+        {{10, {400}}, {5000, judge_checkpoint(large).expected_loss()}}, busy, 2048);
+    if (granted == Indices{1}) return;
+    busy = 10 * granted.size();
+  }
+  EXPECT(large.unsaved < 8h);
+}
+
+TEST(a_drain_pays_only_beside_large_jobs) {
+  EXPECT_NEAR(judge_drain({2e-3}, {1000}).threshold.value, 0.024, 1e-12);
+  EXPECT(judge_drain({2e-3}, {1000}).due());
+  EXPECT(!judge_drain({2e-3}, {100}).due());
+  EXPECT(!judge_drain({1e9}, {24}).due());
+  EXPECT(!judge_drain({1e9}, {0}).due());
+}
+
+TEST(a_drain_is_lifted_only_once_the_risk_is_clearly_below_the_threshold) {
+  EXPECT(!judge_drain({0.95e-3}, {1000}).due());
+  EXPECT(!judge_drain({0.95e-3}, {1000}).faded());
+  EXPECT(judge_drain({0.6e-3}, {1000}).faded());
+}
+
+TEST(a_node_at_the_fleet_rate_is_not_at_risk) {
+  EXPECT(!at_risk({1.2e-6}, {1.2e-6}));
+  EXPECT(at_risk({3.7e-6}, {1.2e-6}));
+}
+
+TEST(the_stake_counts_idle_time_as_zero_and_forgets_after_four_weeks) {
+  const Time now = from_epoch(1'700'000'000);
+  Stake stake;
+  EXPECT_EQ(stake.mean(now).value, 0.0);
+  stake.add_capacity(now, {1000});
+  stake.add_use(now, {250}, {800});
+  EXPECT_NEAR(stake.mean(now).value, 200, 1e-9);
+  stake.add_capacity(now + Days(27), {1000});
+  EXPECT_NEAR(stake.mean(now + Days(27)).value, 100, 1e-9);
+  EXPECT_EQ(stake.mean(now + Days(28)).value, 0.0);
+}
+
+TEST(drains_stop_at_max_nodes_with_the_highest_risk_served_first) {
+  const std::vector<DrainWish> wishes{{{0.1}, {}}, {{1}, {}}, {{0.5}, {}}};
+  // 1% of 250 nodes, rounded up, is 3.
+  EXPECT_EQ(grant_drains(wishes, {{250, 1}, {}, 0}, Settings()),
+            Grants{DrainGrant::max_nodes, DrainGrant::granted, DrainGrant::granted});
+}
+
+TEST(drains_stop_at_the_cap_of_any_partition_that_a_node_is_in) {
+  const std::vector<DrainWish> wishes{{{1}, {0, 1}}, {{0.9}, {0, 1}}, {{0.8}, {0}}};
+  EXPECT_EQ(grant_drains(wishes, {{10'000, 0}, {{10'000, 0}, {2, 0}}, 0}, Settings()),
+            Grants{DrainGrant::granted, DrainGrant::max_per_partition, DrainGrant::granted});
+}
+
+TEST(drains_stop_at_max_per_hour) {
+  EXPECT_EQ(grant_drains({{{1}, {}}, {{1}, {}}}, {{10'000, 3}, {}, 3}, Settings()),
+            Grants{DrainGrant::granted, DrainGrant::max_per_hour});
+}
+
+TEST(the_breaker_trips_on_many_bad_nodes_but_not_on_one_of_a_small_cluster) {
+  Settings settings;
+  EXPECT(!trips_breaker(99, 10'000, settings));
+  EXPECT(trips_breaker(100, 10'000, settings));
+  EXPECT(!trips_breaker(3, 4, settings));
+  EXPECT(trips_breaker(4, 4, settings));
+  settings.set("drain", "breaker", "2");
+  EXPECT(trips_breaker(2, 4, settings));
+}
+
+}  // namespace
+}  // namespace ueguard
