@@ -22,6 +22,9 @@ libpredictor_a_SOURCES += \
 	%D%/timeline.cpp %D%/timeline.hpp \
 	%D%/workload.cpp %D%/workload.hpp
 
+dist_man_MANS += man/ueguard-backtest.1
+dist_doc_DATA += docs/policy.md
+
 ueguard_SOURCES += \
 	tools/ueguard/backtest.cpp \
 	tools/ueguard/backtest_listings.cpp tools/ueguard/backtest_listings.hpp
