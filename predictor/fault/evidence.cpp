@@ -1,6 +1,6 @@
 #include "predictor/fault/evidence.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

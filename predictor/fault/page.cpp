@@ -1,6 +1,6 @@
 #include "predictor/fault/page.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

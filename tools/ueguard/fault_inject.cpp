@@ -1,5 +1,5 @@
 // ueguard fault inject: run a program again and again, each time with one memory fault.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // ueguard fault learn: learn from a campaign which faults a program survives.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <cmath>
