@@ -2,6 +2,8 @@
 #ifndef UEGUARD_H
 #define UEGUARD_H
 
+#include "ueguard_fault.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -56,7 +56,7 @@ nothing_rebooted() {
 }
 
 @test "an admin's features work as without ueguard, and a user's constraint stays hard" {
-  start_steering --slurm 'NodeName=DEFAULT Features=x86'
+  start_steering --slurm 'NodeName=DEFAULT Features=x86' --ueguard '[engine]' --ueguard 'interval = 1s'
   put_at_risk n1 n2
   eventually is_steering
   scontrol update 'NodeName=n[2-3]' AvailableFeatures=x86,gpu
