@@ -15,7 +15,7 @@ namespace {
 class Supervised {
  public:
   explicit Supervised(const std::string& script, Supervisor::Wait longest_silence = 1min) {
-    const std::string path = test::scratch_file("engine", "#!/bin/sh\n" + script);
+    std::string path = test::scratch_file("engine", "#!/bin/sh\n" + script);
     chmod(path.c_str(), S_IRWXU);
     supervisor.emplace(Supervisor::Plan{
         [path] { return path; }, [this](const std::string& line) { add("I " + line); },
