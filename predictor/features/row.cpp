@@ -68,15 +68,15 @@ const std::vector<FeatureName>& feature_names() {
   return names;
 }
 
-void blank_for_other_sites(FeatureRow& row, NodeId node) {
+void blank_for_other_sites(FeatureRow& row, std::size_t platform) {
   const auto blank = [&](std::size_t from, std::size_t to) {
     std::fill(row.begin() + from, row.begin() + to, kUnknownValue);
   };
-  const bool without_places = node % 3 == 0;
+  const bool without_places = platform % 3 == 0;
   blank(feature::kInstalled, feature::kDataWidth + 1);
   if (without_places) blank(feature::kNewLines, feature::kNewLines + kLags.size());
   for (std::size_t counts = 0; counts < feature::kBoots; counts += feature::kCountsWidth) {
-    if (node % 2 == 0) blank(counts + feature::kSocket, counts + feature::kNode);
+    if (platform % 2 == 0) blank(counts + feature::kSocket, counts + feature::kNode);
     if (without_places) blank(counts + feature::kPlaces, counts + feature::kSocket);
   }
 }

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "predictor/domain/event.hpp"
+#include "predictor/domain/time.hpp"
 
 namespace ueguard {
 
@@ -59,8 +59,8 @@ struct FeatureName {
 // In the order of the row.
 const std::vector<FeatureName>& feature_names();
 
-// Makes the DIMM's traits unknown, and on some nodes its socket or its errors' places too. A model
-// that learns from such rows also works on platforms whose logs say less.
-void blank_for_other_sites(FeatureRow& row, NodeId node);
+// Makes the DIMM's traits unknown, and for some values of `platform` its socket or its errors'
+// places too. A model that learns from such rows also works on platforms whose logs say less.
+void blank_for_other_sites(FeatureRow& row, std::size_t platform);
 
 }  // namespace ueguard

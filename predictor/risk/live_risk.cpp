@@ -1,7 +1,6 @@
 #include "predictor/risk/live_risk.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -68,9 +67,8 @@ std::vector<Contribution> contributions_to(const FeatureRow& row, const Forest& 
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (parts[i] != 0) contributions.push_back({feature_names()[i].name, row[i], parts[i]});
   }
-  std::stable_sort(contributions.begin(), contributions.end(), [](const auto& a, const auto& b) {
-    return std::abs(a.score_change) > std::abs(b.score_change);
-  });
+  std::stable_sort(contributions.begin(), contributions.end(),
+                   [](const auto& a, const auto& b) { return a.score_change > b.score_change; });
   return contributions;
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kMostPositives = 2'000;
 constexpr std::size_t kMostNegatives = 16'000;
+constexpr std::size_t kOneBlankedIn = 3;
 // The forest is tuned at so many announced UEs, and again whenever their number has doubled.
 constexpr std::size_t kFirstTuning = 6;
 constexpr std::array<std::size_t, 5> kTunedDepths = {0, 10, 30, 50, 100};
@@ -60,6 +61,24 @@ Examples Trainer::examples(TimeRange range) const {
   return chosen;
 }
 
+// An unknown value takes the high side of a split. So that the forest does not take a node with no
+// inventory, socket or rows for an extreme one, it sees some examples of both classes without them.
+Dataset Trainer::training_set(Time until) const {
+  Dataset data(feature::kCount);
+  data.reserve(positives_.kept.size() + negatives_.kept.size());
+  for (const Reservoir* reservoir : {&positives_, &negatives_}) {
+    for (const Example& example : reservoir->kept) {
+      if (example.time >= until) continue;
+      FeatureRow row = example.row;
+      if (!options_.portable && data.size() % kOneBlankedIn == 1) {
+        blank_for_other_sites(row, data.size() / kOneBlankedIn);
+      }
+      data.add(row.data(), reservoir == &positives_);
+    }
+  }
+  return data;
+}
+
 Time Trainer::latest_third() const { return first_warnings_.at(announced_ues() * 2 / 3); }
 
 std::shared_ptr<const Scorer> Trainer::train() {
@@ -68,14 +87,14 @@ std::shared_ptr<const Scorer> Trainer::train() {
     tune();
     next_tuning_ = 2 * announced_ues();
   }
-  latest_ = train_scorer(examples().data, options_.learner, options_.sampling, tuned_);
+  latest_ = train_scorer(training_set(Time::max()), options_.learner, options_.sampling, tuned_);
   return latest_;
 }
 
 void Trainer::tune() {
-  const Examples earlier = examples({Time::min(), latest_third() - options_.window});
+  const Dataset earlier = training_set(latest_third() - options_.window);
   const Examples held_out = examples({latest_third(), Time::max()});
-  if (earlier.data.positives() == 0 || earlier.data.negatives() == 0) return;
+  if (earlier.positives() == 0 || earlier.negatives() == 0) return;
 
   NodeHours best{-1};
   ForestOptions trial = tuned_;
@@ -85,7 +104,7 @@ void Trainer::tune() {
       trial.smallest_split = smallest_split;
       trial.depth = depth;
       const std::vector<double> scores =
-          train_scorer(earlier.data, Learner::forest, options_.sampling, trial)
+          train_scorer(earlier, Learner::forest, options_.sampling, trial)
               ->score_all(held_out.data);
       // No tree reached this depth, so none would reach the next.
       if (scores == unlimited) break;

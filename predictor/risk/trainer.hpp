@@ -57,6 +57,7 @@ class Trainer {
     std::deque<Example> kept{};
   };
 
+  Dataset training_set(Time until) const;
   void tune();
 
   WalkOptions options_;

@@ -2,7 +2,8 @@
 
 Usage: backtest_peer.py EVENTS.csv THREADS, where the file has the columns of `ueguard events`.
 It has the same features, labels, sample sizes, weekly training and tuning, and prints the paper's
-table. Every step is vectorised. Features that such a file leaves unknown are left out.
+table. Every step is vectorised. Features that such a file leaves unknown are left out, and so
+is the blanking of some in training.
 """
 
 import sys

@@ -1,5 +1,6 @@
 #include "predictor/risk/live_risk.hpp"
 
+#include "predictor/risk/trainer.hpp"
 #include "predictor/risk/training.hpp"
 #include "tests/unit/risk/history.hpp"
 #include "tests/unit/test.hpp"
@@ -62,8 +63,7 @@ TEST(on_a_new_site_the_starter_tells_a_failing_dimm_from_a_stray_error) {
   const SlotSummary summary = live.summary(failing.slot.value_or(0), now + 24h);
   EXPECT_EQ(summary.ces, 200U);
   EXPECT_EQ(summary.daily_errors.rbegin()[1], 200U);
-  EXPECT(std::abs(summary.contributions.at(0).score_change) >
-         std::abs(summary.contributions.back().score_change));
+  EXPECT(summary.contributions.at(0).score_change > 0);
 }
 
 TEST(a_replacement_takes_the_hazard_away_even_if_it_is_recorded_after_a_boot) {
@@ -161,6 +161,19 @@ TEST(a_new_model_is_taken_up_with_the_calibration_of_its_held_out_weeks) {
     }
     EXPECT_NEAR(serving.risk(1000, kEpoch).hazard / held_out.risk(1000, kEpoch).hazard, 1, 0.01);
   }
+}
+
+TEST(a_trained_forest_does_not_take_unknown_traits_for_extreme_ones) {
+  // The failing DIMMs are the large ones, and every DIMM's size is known.
+  Trainer trainer({});
+  FeatureRow row{};
+  for (std::uint32_t i = 0; i < 600; ++i) {
+    const bool fails = i % 2 == 0;
+    row[feature::kSize] = fails ? 65536 : 16384;
+    trainer.offer(row, kEpoch, {fails ? Label::positive : Label::negative, 0, fails});
+  }
+  std::fill(&row[feature::kInstalled], &row[feature::kDataWidth] + 1, kUnknownValue);
+  EXPECT_NEAR(trainer.train()->score(row.data()), 0.5, 0.1);
 }
 
 TEST(a_starter_is_known_to_have_learned_from_its_own_history_alone) {
