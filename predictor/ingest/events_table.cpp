@@ -47,7 +47,7 @@ std::optional<std::uint64_t> with_groups(std::uint64_t value, std::string_view r
   if (!group || (mark == '.' && separator == ','))
     return zeros ? std::optional(value) : std::nullopt;
   // Elsewhere "1.000" is one or a thousand.
-  if (zeros && separator != ',' && (mark == '.' || mark == ',')) return std::nullopt;
+  if (zeros && separator != ',' && (*mark == '.' || *mark == ',')) return std::nullopt;
   return with_groups(value * 1000 + digits_at(rest, 0, 3), rest.substr(3), separator);
 }
 

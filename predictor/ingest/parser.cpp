@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "predictor/domain/text.hpp"
+#include "predictor/ingest/scan.hpp"
 
 namespace ueguard::ingest {
 
@@ -45,7 +45,16 @@ const std::string& Reading::node() const {
   return options.node;
 }
 
+std::string_view with_plain_spaces(std::string_view text, std::string& room) {
+  if (!contains(text, "\u00a0")) return text;
+  while (!text.empty())
+    room += take(text, "\u00a0") ? ' ' : std::exchange(text, text.substr(1)).front();
+  return room;
+}
+
 void Parser::feed(std::string_view lines) {
+  std::string plain;
+  lines = with_plain_spaces(lines, plain);
   for (skip_idle_lines(lines); !lines.empty(); skip_idle_lines(lines)) {
     if (lines.front() == '\n') {
       const std::size_t blank = std::min(lines.find_first_not_of('\n'), lines.size());

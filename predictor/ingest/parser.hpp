@@ -55,6 +55,10 @@ struct Reading {
   std::string first_cause_;
 };
 
+// A log that was pasted from a web page has no-break spaces. If `text` has any, the result lies in
+// the empty `room`.
+std::string_view with_plain_spaces(std::string_view text, std::string& room);
+
 // A format that is made of lines.
 class Parser {
  public:

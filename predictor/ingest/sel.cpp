@@ -61,22 +61,11 @@ std::optional<Stamp> sel_stamp(std::string_view date, std::string_view clock, Da
   return stamp;
 }
 
-// A BMC's web page, from which people paste, has no-break spaces.
-std::string with_plain_spaces(std::string_view line) {
-  std::string plain;
-  while (!line.empty()) {
-    plain += take(line, "\u00a0") ? ' ' : std::exchange(line, line.substr(1)).front();
-  }
-  return plain;
-}
-
 class SelParser final : public Parser {
  public:
   explicit SelParser(Reading& reading) : Parser(reading), node_(reading.node()) {}
 
-  void take_line(std::string_view typed) override {
-    const std::string text = with_plain_spaces(typed);
-    std::string_view line = text;
+  void take_line(std::string_view line) override {
     std::array<std::string_view, 7> fields;
     for (std::string_view& field : fields) field = take_sel_field(line);
     const auto [id, date, clock, sensor, event, direction, last] = fields;

@@ -119,6 +119,13 @@ TEST(every_envelope_gives_the_same_time) {
   }
 }
 
+TEST(no_break_spaces_from_a_web_page_are_spaces) {
+  EXPECT_EQ(
+      when_and_where(read_text(
+          "Mar  1 09:00:00 n1 cron: run\nMar \u00a01 10:00:00 n1\u00a0kernel: " + edac_message())),
+      "2026-03-01T10:00:00Z,n1 ");
+}
+
 TEST(an_address_is_kept_whole_and_other_tags_are_not_the_kernel) {
   EXPECT_EQ(when_and_where(read_text(
                 edac_lines({"Mar  1 10:00:00 10.0.0.7 kernel:", "Mar  1 10:00:00 n1 kernel[77]:",
