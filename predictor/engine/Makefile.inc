@@ -37,3 +37,5 @@ ueguard_SOURCES += \
 	tools/ueguard/run.cpp \
 	tools/ueguard/situation.cpp tools/ueguard/situation.hpp \
 	tools/ueguard/status.cpp
+
+unit_tests_SOURCES += tests/unit/engine/outlook_test.cpp

@@ -41,6 +41,9 @@ void read_entry(const Token& token, Ledger& ledger) {
 std::string ledger_text(const Ledger& ledger) {
   std::string text;
   for (const auto& [name, memory] : ledger.nodes) {
+    // With no evidence answered, a hold matters only for a UE that is reported late.
+    if (!memory.answered && !memory.bad_since && memory.held_until < current_time() - Days(1))
+      continue;
     Token token;
     token.set("node", name);
     put_time(token, "held_until", memory.held_until);

@@ -139,7 +139,7 @@ std::vector<NodeOutlook> assess_nodes(const ClusterView& view, const Store& stor
     outlook.hazard = std::max(outlook.evidence.hazard, least);
     outlook.at_risk = at_risk(outlook.hazard, hazards.fleet_rate());
     if (const auto slot = outlook.slot()) outlook.dimm = risk.fleet().slots[*slot].label;
-    outlook.drain = judge_drain(outlook.hazard, stake_of(node, stakes));
+    outlook.drain = judge_drain(std::max(outlook.evidence.lasting, least), stake_of(node, stakes));
     outlook.holder = holder_of(node);
     outlook.call = call_for(outlook, node, ledger, risk.model_is_trained());
   }

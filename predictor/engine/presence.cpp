@@ -40,7 +40,7 @@ Descriptor hold_store(const std::string& database) {
   struct flock lock = whole_file();
   if (::fcntl(file.get(), F_SETLK, &lock) == 0) return file;
   if (::fcntl(file.get(), F_GETLK, &lock) != 0) throw system_failure(path);
-  throw StoreTaken(fmt::format("{}: another engine, process {}, holds it", database, lock.l_pid));
+  throw Error(fmt::format("{}: another engine, process {}, holds it", database, lock.l_pid));
 }
 
 void write_report(const std::string& database, const EngineReport& report) {

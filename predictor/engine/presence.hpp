@@ -11,11 +11,6 @@
 
 namespace ueguard {
 
-class StoreTaken : public Error {
- public:
-  using Error::Error;
-};
-
 struct EngineReport {
   int pid = 0;
   Time time;
