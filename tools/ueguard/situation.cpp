@@ -1,11 +1,15 @@
 #include "tools/ueguard/situation.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "plugin/slurm/slurm_cluster.hpp"
+#include "tools/ueguard/command.hpp"
 
 namespace ueguard {
 namespace {
+
+constexpr auto kWorthSaving = 150ms;
 
 // Why something that is due is not done, if anything stands in its way.
 std::string obstacle(const Situation& situation, Mode mode, std::string_view section) {
@@ -29,12 +33,19 @@ std::string drain_obstacle(const Situation& situation, const ClusterNode& node) 
 
 Situation::Situation(Settings site_settings)
     : settings(std::move(site_settings)),
-      store(settings.store.database, Store::Access::read),
+      engine(read_report(settings.store.database)),
+      store(settings.store.database, keeps_state() ? Store::Access::write : Store::Access::read),
       risk(store, settings),
       ledger(load_ledger(store)),
-      switches(read_switches(settings.store.database)),
-      engine(read_report(settings.store.database)) {
+      switches(read_switches(settings.store.database)) {
   risk.catch_up(now);
+  if (keeps_state() && std::chrono::steady_clock::now() - started > kWorthSaving) {
+    try {
+      risk.save();
+    } catch (const Error& error) {
+      complain(error.what() + std::string("; the next command reads the history again"));
+    }
+  }
   try {
     SlurmCluster cluster;
     cluster.require_controller();
@@ -46,6 +57,10 @@ Situation::Situation(Settings site_settings)
   }
   nodes = assess_nodes(view, store, risk, ledger, settings, now);
   jobs = assess_jobs(view, nodes, ledger, settings, now);
+}
+
+bool Situation::keeps_state() const {
+  return !engine && ::access(settings.store.database.c_str(), W_OK) == 0;
 }
 
 std::string Situation::node_state(std::size_t index) const {

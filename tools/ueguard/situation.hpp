@@ -22,14 +22,17 @@ struct Situation {
   std::string node_state(std::size_t index) const;
   std::string job_state(const JobOutlook& job) const;
   std::string engine_state() const;
+  // With no engine to do so, a command that had to read the history saves what it worked out.
+  bool keeps_state() const;
 
   Settings settings;
+  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
   Time now = current_time();
+  std::optional<EngineReport> engine;
   Store store;
   LiveRisk risk;
   Ledger ledger;
   Switches switches;
-  std::optional<EngineReport> engine;
   // Why there is no view of the real cluster, if there is none.
   std::string cluster_problem;
   ClusterView view;
