@@ -77,5 +77,5 @@ bench_fault_calls_LDFLAGS = -no-install
 fault-models: ueguard $(fault_apps)
 	$(srcdir)/tests/apps/fault-models .
 
-CLEANFILES += fault-models.csv
+CLEANFILES += fault-models.csv fault-study/*
 .PHONY: fault-models
