@@ -121,11 +121,11 @@ struct TextInput::Parts {
     for (std::size_t hole = 0; fill() && hole < kEndless; hole += take(unread().size()).size()) {
       if (unread().find_first_not_of('\0') != std::string_view::npos) break;
     }
-    if (starts_with(unread(), "\xef\xbb\xbf")) begin = 3;
+    if (starts_with(unread(), "\xef\xbb\xbf")) begin += 3;
     if (starts_with(unread(), "\xff\xfe") || starts_with(unread(), "\xfe\xff")) {
-      utf16.reset(::iconv_open("UTF-8", buffer[0] == '\xff' ? "UTF-16LE" : "UTF-16BE"));
+      utf16.reset(::iconv_open("UTF-8", unread()[0] == '\xff' ? "UTF-16LE" : "UTF-16BE"));
       wide = unread().substr(2);
-      end = 0;
+      begin = end = 0;
       fill();
     }
     const std::string_view start = unread();

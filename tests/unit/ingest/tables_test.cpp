@@ -39,6 +39,7 @@ TEST(a_table_reads_the_same_however_it_is_saved) {
   for (const char c : std::string("time,node,kind,count,dimm\r\n1772359200,a.b,ce,1200,A\r\n"))
     wide += {c, '\0'};
   EXPECT_EQ(read_text(wide).text(), kOneRow);
+  EXPECT_EQ(read_text("\xef\xbb\xbf" + wide).text(), kOneRow);
 }
 
 TEST(only_the_apostrophe_that_guards_a_formula_is_dropped) {
