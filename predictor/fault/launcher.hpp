@@ -1,6 +1,7 @@
 // Runs the user's program under orders, and gathers what libueguard reports from inside it.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>

@@ -1,6 +1,7 @@
 // The clean run: what there is to strike and when, and the yardstick for every trial.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
