@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += libplugins.la
 libplugins_la_SOURCES = \
 	%D%/job_submit/admission.cpp %D%/job_submit/admission.hpp \
+	%D%/job_submit/engine_process.cpp %D%/job_submit/engine_process.hpp \
 	%D%/job_submit/supervisor.cpp %D%/job_submit/supervisor.hpp \
 	%D%/node_features/lists.cpp %D%/node_features/lists.hpp
 

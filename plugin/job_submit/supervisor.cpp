@@ -2,17 +2,14 @@
 
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 
+#include "plugin/job_submit/engine_process.hpp"
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
 
@@ -22,83 +19,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kLongestLine = 4096;
-// slurmctld holds its locks while it unloads a plugin, and the engine's state is crash-safe.
-constexpr auto kTimeToLeave = 500ms;
-
-// The child gets the socket and no other descriptor, and none of slurmctld's signal settings.
-pid_t spawn_engine(const std::string& program, int socket) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (int fd = 0; fd <= STDERR_FILENO; ++fd) posix_spawn_file_actions_adddup2(&files, socket, fd);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  // Slurm has put the path of its configuration into the environment, as SLURM_CONF.
-  const char* arguments[] = {program.c_str(), "run", "--lifeline", nullptr};
-  pid_t pid = 0;
-  const int failure = posix_spawn(&pid, program.c_str(), &files, &attributes,
-                                  const_cast<char**>(arguments), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  errno = failure;
-  if (failure != 0) throw system_failure("cannot start the engine, " + program);
-  return pid;
-}
-
-class EngineProcess {
- public:
-  explicit EngineProcess(const std::string& program) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-      throw system_failure("cannot make the engine's socket");
-    }
-    lifeline_ = Descriptor(ends[0]);
-    pid_ = spawn_engine(program, Descriptor(ends[1]).get());
-  }
-  ~EngineProcess() { end(); }
-
-  pid_t pid() const { return pid_; }
-  int lifeline() const { return lifeline_.get(); }
-
-  // Its own children may hold the socket open, so the socket alone does not tell.
-  bool has_ended() {
-    ended_ = ended_ || waitpid(pid_, &status_, WNOHANG) != 0;
-    return ended_;
-  }
-
-  // A process that is stuck in the kernel is left behind: slurmctld must not wait for it.
-  void end() {
-    lifeline_ = Descriptor();
-    if (ends_in_time()) return;
-    kill(pid_, SIGKILL);
-    ends_in_time();
-    ended_ = true;
-  }
-
-  std::string fate() const {
-    if (WIFEXITED(status_)) return fmt::format("exited with status {}", WEXITSTATUS(status_));
-    return fmt::format("died of signal {} ({})", WTERMSIG(status_), strsignal(WTERMSIG(status_)));
-  }
-
- private:
-  bool ends_in_time() {
-    const auto deadline = Clock::now() + kTimeToLeave;
-    while (!has_ended() && Clock::now() < deadline) std::this_thread::sleep_for(5ms);
-    return ended_;
-  }
-
-  Descriptor lifeline_;
-  pid_t pid_ = 0;
-  int status_ = 0;
-  bool ended_ = false;
-};
 
 }  // namespace
 

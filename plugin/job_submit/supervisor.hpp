@@ -1,4 +1,4 @@
-// Keeps the engine running as a child of slurmctld, and knows what it last said.
+// Keeps the engine running for as long as slurmctld does, and knows what it last said.
 #pragma once
 
 #include <sys/types.h>

@@ -108,10 +108,10 @@ END
 }
 
 @test "srun inside an allocation says that its options have no effect, and runs" {
-  run -0 salloc srun --ue-checkpoint=USR1 env
+  run -0 salloc srun --export=NONE --ue-checkpoint=USR1 /usr/bin/env
   has "$output" 'no effect on a step; give them to sbatch or salloc' SLURM_STEP_ID=0
   lacks "$output" UEGUARD_SIGNAL
-  run -0 salloc --ue-checkpoint=USR1 srun env
+  run -0 salloc --ue-checkpoint=USR1 srun --export=NONE /usr/bin/env
   has "$output" "UEGUARD_SIGNAL=$(kill -l USR1)"
   lacks "$output" 'no effect'
 }

@@ -33,6 +33,8 @@ engine_other_than() {
   eventually is_steering
   engine=$(engine_pid)
   lacks "$(ls -l "/proc/$engine/fd")" slurmctld.log slurmctld.pid
+  # The SIGCHLD of a child of its own could be fatal to a slurmctld that is reconfiguring.
+  (($(ps -o ppid= -p "$engine") != $(<slurmctld.pid)))
   lacks "$(ss -Hltnp)" "pid=$engine,"
   kill -KILL "$(<slurmctld.pid)"
   eventually is_gone "$engine"
