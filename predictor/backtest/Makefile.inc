@@ -23,7 +23,7 @@ libpredictor_a_SOURCES += \
 	%D%/workload.cpp %D%/workload.hpp
 
 dist_man_MANS += man/ueguard-backtest.1
-dist_doc_DATA += docs/policy.md
+dist_doc_DATA += docs/backtest.md docs/backtest.png docs/policy.md
 
 ueguard_SOURCES += \
 	tools/ueguard/backtest.cpp \

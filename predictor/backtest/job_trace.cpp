@@ -16,7 +16,7 @@ namespace {
 bool looks_like_swf(std::string_view start) {
   const std::vector<std::string_view> lines = split(start.substr(0, 1 << 16), '\n');
   return std::none_of(lines.begin(), lines.end(), [](std::string_view line) {
-    return !starts_with(trim(line), ";") && line.find_first_of("|,") != std::string_view::npos &&
+    return !starts_with(trim(line), ";") &&
            (contains(lowercase(line), "jobid") || contains(lowercase(line), "start"));
   });
 }
@@ -41,7 +41,11 @@ JobTrace read_job_trace(const std::string& path, const TraceOptions& options) {
   JobTrace trace =
       looks_like_swf(input.peek()) ? read_swf(input, options) : read_sacct(input, options);
   trace.source = input.name();
-  if (trace.jobs.empty()) throw InputError(input.name(), 0, "holds no job that ran");
+  if (trace.jobs.empty()) {
+    std::string cause = "holds no job that ran; steps, whose JobID has a dot, do not count.";
+    for (const std::string& gap : describe(trace.gaps)) cause += " " + gap;
+    throw InputError(input.name(), 0, cause);
+  }
   std::stable_sort(trace.jobs.begin(), trace.jobs.end(),
                    [](const TraceJob& a, const TraceJob& b) { return a.start < b.start; });
   if (options.machine_nodes > 0) trace.machine_nodes = options.machine_nodes;

@@ -75,6 +75,7 @@ TEST(sacct_may_give_counts_and_raw_times_instead) {
   const JobTrace trace =
       trace_in("Start|ElapsedRaw|TimelimitRaw|NNodes|\n1700000000|90|30|1.50K|\n");
   EXPECT(trace.jobs[0].run == 90s && trace.jobs[0].limit == 30min && trace.jobs[0].nodes == 1536);
+  EXPECT_EQ(trace_in("start;elapsed;nnodes\n1700000000;05:00;3\n").jobs[0].nodes, 3U);
   constexpr std::string_view kCpus = "Start|Elapsed|AllocCPUS\n2026-01-01T00:00:00|05:00|33\n";
   EXPECT_EQ(trace_in(kCpus, 16).jobs[0].nodes, 3U);
   EXPECT_ERROR(trace_in(kCpus), "--cores-per-node");
