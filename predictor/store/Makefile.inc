@@ -1,4 +1,5 @@
 libpredictor_a_SOURCES += \
+	%D%/bloom_filter.cpp %D%/bloom_filter.hpp \
 	%D%/chunk.cpp %D%/chunk.hpp \
 	%D%/fleet.cpp \
 	%D%/fold_ledger.cpp %D%/fold_ledger.hpp \

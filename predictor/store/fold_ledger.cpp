@@ -3,42 +3,63 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <array>
+#include <utility>
+
+#include "predictor/store/bloom_filter.hpp"
 
 namespace ueguard {
 namespace {
 
-constexpr std::size_t kMostFiltered = 1024;
+std::uint64_t key_of(const Report& essentials) {
+  ReportPacker packer;
+  packer.add(essentials);
+  return XXH64(packer.bytes().data(), packer.bytes().size(), 0);
+}
 
-// With two bytes for each report, one stranger in a hundred passes.
-std::array<std::size_t, 3> filter_bits(const Report& report, std::size_t bytes) {
+// What tells a report from the others of its voice and slot.
+std::uint64_t own_key(const Report& report) {
   Report essentials;
   essentials.time = report.time;
   essentials.address = report.address;
   essentials.location = report.location;
-  ReportPacker packer;
-  packer.add(essentials);
-  const std::uint64_t hash = XXH64(packer.bytes().data(), packer.bytes().size(), 0);
-  const auto bit = [&](unsigned shift) { return (hash >> shift & 0x1fffff) % (8 * bytes); };
-  return {bit(0), bit(21), bit(42)};
+  return key_of(essentials);
 }
 
-bool passes(const Report& report, const std::string& filter) {
-  if (filter.empty()) return true;
-  const auto bits = filter_bits(report, filter.size());
-  return std::all_of(bits.begin(), bits.end(),
-                     [&](std::size_t bit) { return (filter[bit / 8] >> bit % 8 & 1) != 0; });
+// What pairing asks of a partner in another voice. Clocks differ, so time is no part of it.
+enum Clue : std::uint8_t { kLogged, kAnyLabel, kLabel, kAnyPage, kPage, kLargePage };
+
+std::uint64_t clue(Clue kind, std::uint64_t value = 0) { return value << 8 | kind; }
+
+// rasdaemon before 0.6.4 kept only 32 bits of an address.
+std::uint64_t page_clue(std::uint64_t address) { return clue(kPage, (address & UINT32_MAX) >> 12); }
+
+std::uint64_t columns_clue(const Report::Outcome& event) {
+  Report essentials;
+  essentials.slot = event.slot;
+  essentials.location = event.location;
+  return key_of(essentials);
 }
 
-// A Bloom filter. For very many reports it is empty, and then lets all pass.
-std::string filter_of(const std::vector<const Report*>& reports) {
-  if (reports.size() > kMostFiltered) return {};
-  std::string filter(2 * reports.size(), '\0');
-  for (const Report* report : reports) {
-    for (const std::size_t bit : filter_bits(*report, filter.size()))
-      filter[bit / 8] |= 1 << bit % 8;
+void add_clues(const Report& error, std::vector<std::uint64_t>& clues) {
+  clues.push_back(columns_clue(error.outcome));
+  if (error.reporter == Reporter::table) return;
+  clues.push_back(clue(kLogged));
+  clues.push_back(error.reporter == Reporter::edac ? clue(kLabel, error.slot) : clue(kAnyLabel));
+  clues.push_back(error.address != 0 ? page_clue(error.address) : clue(kAnyPage));
+  if (error.address_64k != 0) clues.push_back(clue(kLargePage, error.address_64k >> 12));
+}
+
+// Whether `report` might have paired with one of the errors that left the clues in `filter`.
+bool fits_clues(const Report& report, std::string_view filter) {
+  const auto has = [&](std::uint64_t key) { return passes_filter(key, filter); };
+  if (report.reporter == Reporter::table || !has(clue(kLogged))) {
+    return has(columns_clue({true, 0, report.slot, report.location}));
   }
-  return filter;
+  const bool label =
+      report.reporter != Reporter::edac || has(clue(kAnyLabel)) || has(clue(kLabel, report.slot));
+  return label && (report.address == 0 || has(clue(kAnyPage)) || has(page_clue(report.address)) ||
+                   has(clue(kLargePage, report.address >> 12)) ||
+                   (report.address_64k != 0 && has(page_clue(report.address_64k))));
 }
 
 SourceId first_source(const Report& report) {
@@ -53,14 +74,16 @@ void enter_fold(StoredNode& node, std::optional<unsigned> voice, std::optional<S
   Time last = Time::min();
   SourceId source = first_source(*reports.front());
   std::uint64_t errors = 0;
+  std::vector<std::uint64_t> keys;
   for (const Report* report : reports) {
     first = std::min(first, report->time);
     last = std::max(last, report->time);
     if (first_source(*report) != source) source = 0;
     errors += report->count;
+    voice ? keys.push_back(own_key(*report)) : add_clues(*report, keys);
   }
   node.database().run("INSERT INTO folds VALUES (?, ?, ?, ?, ?, ?, ?, ?)", node.id(), last, first,
-                      voice, slot, source, errors, Bytes{voice ? filter_of(reports) : ""});
+                      voice, slot, source, errors, Bytes{bloom_filter_of(std::move(keys))});
 }
 
 void FoldLedger::open(const StoredNode& node, Lane lane, TimeRange range) {
@@ -97,7 +120,9 @@ bool FoldLedger::take(const Report& report, bool as_heard) {
     if (heard ? !own : fold->voice || !near(*fold)) continue;
     // A source never repeats itself.
     if (heard && fold->source == report.sources[0]) continue;
-    if (!passes(report, fold->filter)) continue;
+    if (heard ? !passes_filter(own_key(report), fold->filter) : !fits_clues(report, fold->filter)) {
+      continue;
+    }
     std::uint64_t& used = used_[{fold->id, report.sources[0], report.voice()}];
     if (used >= fold->errors) continue;
     used += report.count;

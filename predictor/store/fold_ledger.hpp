@@ -32,7 +32,7 @@ class FoldLedger {
   // Whether it was itself folded.
   bool holds(const Report& report) { return !empty() && take(report, true); }
   // Whether it tells, in a voice that the fold never heard, of an error that was folded. Such a
-  // voice has its own labels and clock, so it is set against all the fold's errors.
+  // voice has its own labels and clock, so it is set against all the fold's errors that it fits.
   bool holds_error_of(const Report& report) { return take(report, false); }
 
  private:

@@ -115,15 +115,46 @@ TEST(old_detail_keeps_ues_boots_first_errors_and_the_count_of_each_location) {
   EXPECT_EQ(write(store, records).added, 0U);
 }
 
-TEST(other_errors_of_a_folded_hour_are_added_but_for_one_in_a_hundred) {
+TEST(other_errors_of_a_folded_hour_are_added) {
   std::array<std::vector<Record>, 2> files;
   for (int i = 0; i < 1000; ++i) files.at(i % 2).push_back(record_at(i * 3));
   Store store = memory_store();
   write(store, files[0]);
   fold_all(store, Days(91), Days(90));
   EXPECT(events_in(store) < 9);
-  EXPECT(write(store, files[1]).added >= 495);
+  EXPECT_EQ(write(store, files[1]).added, 500U);
   for (const auto& file : files) EXPECT_EQ(write(store, file).added, 0U);
+}
+
+TEST(a_storm_that_two_files_share_out_adds_up_with_folding_between) {
+  std::array<std::vector<Record>, 2> files;
+  for (const Record& record : storm(0, 12'000)) {
+    files.at(record.location.row.value() % 2).push_back(record);
+  }
+  Store store = memory_store();
+  for (const auto& file : files) {
+    write(store, file);
+    fold_all(store, 1h);
+  }
+  EXPECT_EQ(errors_in(store), 12'000U);
+}
+
+TEST(a_new_voice_counts_the_same_before_and_after_folding) {
+  constexpr std::uint64_t kOtherPage = 0x7654'3000;
+  std::vector<Record> others{
+      record_at(100, Reporter::table, "B1"), record_at(110, Reporter::cper, "", kOtherPage),
+      record_at(120, Reporter::mca, ""),     record_at(130, Reporter::table),
+      record_at(140, Reporter::edac, "B1"),  storm(3'000, 3'001).front()};
+  others[3].location.row = Coordinate(130 * 20);
+  others[4].channel = others[5].channel = Channel::journal;
+  for (const bool folded : {false, true}) {
+    Store store = memory_store();
+    write(store, storm(0, 6'000));
+    if (folded) fold_all(store, 1h);
+    std::string added;
+    for (const Record& record : others) added += std::to_string(write(store, {record}).added);
+    EXPECT_EQ(added, "110010");
+  }
 }
 
 TEST(a_storm_that_is_folded_again_when_old_is_still_known) {
