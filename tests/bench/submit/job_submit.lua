@@ -12,7 +12,10 @@ local checks = {
 
 function slurm_job_submit(job, partitions, submitter)
   if job.spank_job_env_size == 0 then return slurm.SUCCESS end
-  local token = job.spank_job_env.UEGUARD_TERMS
+  local token
+  for _, variable in pairs(job.spank_job_env) do
+    token = token or variable:match("^UEGUARD_TERMS=(.*)")
+  end
   if not token then return slurm.SUCCESS end
   local terms = {}
   for key, value in token:sub(10, -2):gmatch("([^,=]+)=?([^,]*)") do
