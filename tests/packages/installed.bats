@@ -78,7 +78,7 @@ slurm_settings() {
   service munge start 3>&-
   start_slurm
   eventually shows ue_ok node_field n1 features_act
-  [[ $(stat -c %U "/proc/$(engine_pid)") == slurm ]]
+  pgrep -u slurm -x ueguard
   run ueguard doctor
   has "$output" 'job_submit_ueguard.so is built for Slurm 22.05' 'the SPANK plugin is enabled'
 }
