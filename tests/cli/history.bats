@@ -100,7 +100,8 @@ storm() {
   [[ $(errors) == 300000 ]]
   run -0 ueguard import --db s.db storm.log
   has "$output" " 0 events added, 300000 already known"
-  (($(stat -c %s s.db) < 500000))
+  # An empty store, and 128 KiB of filters for each ten minutes.
+  (($(stat -c %s s.db) < 600000))
 }
 
 @test "dimms shows replacements and moves, from inventories in any order" {
