@@ -4,7 +4,8 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 BUILD=${UEGUARD_BUILD:-$ROOT/build}
 DATA=${UEGUARD_DATA:-$ROOT/../shared/data}
-export ROOT BUILD DATA PATH="$BUILD:$PATH"
+# tools/setup unpacks programs that Debian would start as services.
+export ROOT BUILD DATA PATH="$BUILD:$PATH:$BUILD/unpacked/bin:$BUILD/unpacked/usr/bin"
 export SLURM_CONF=${SLURM_CONF_UNDER_TEST:-/nonexistent/slurm.conf}
 unset UEGUARD_CONF
 

@@ -148,7 +148,6 @@ boot_line() {
   has "$(ueguard decisions --csv)" $'"\'@A""'
   lacks "$(ueguard status && ueguard explain "$job")" $'\e'
   ueguard status --json | python3 -c 'import json, sys; assert json.load(sys.stdin)[1]["name"].startswith("=1+1,\"<b>\x1b")'
-  PATH=$BUILD/unpacked/usr/bin:$PATH
   promtool check metrics <ueguard.prom
   promtool check rules "$ROOT/etc/alerts.yml"
   grep -oE 'ueguard_[a-z_]+' "$ROOT/etc/alerts.yml" | while read -r metric; do grep -q "^$metric" ueguard.prom; done
