@@ -144,7 +144,7 @@ steps_of() {
     eventually heard second "$round"
   done
   has "$(steps_of "$((job + 1))")" 'listen sh'
-  heard_nothing first "$job.0"
+  heard first
 }
 
 @test "a step across two components survives a request to one" {

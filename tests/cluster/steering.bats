@@ -56,6 +56,7 @@ nothing_rebooted() {
 }
 
 @test "an admin's features work as without ueguard, and a user's constraint stays hard" {
+  [[ $(sinfo -V) == *\ 2[234].* ]] || skip 'this Slurm does not show a plugin the update'
   start_steering --slurm 'NodeName=DEFAULT Features=x86' --ueguard '[engine]' --ueguard 'interval = 1s'
   put_at_risk n1 n2
   eventually is_steering
