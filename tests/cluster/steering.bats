@@ -56,8 +56,8 @@ nothing_rebooted() {
 }
 
 @test "an admin's features work as without ueguard, and a user's constraint stays hard" {
-  [[ $(sinfo -V) == *\ 2[234].* ]] || skip 'this Slurm does not show a plugin the update'
   start_steering --slurm 'NodeName=DEFAULT Features=x86' --ueguard '[engine]' --ueguard 'interval = 1s'
+  [[ $(sinfo -V) == *\ 2[234].* ]] || skip 'this Slurm does not show a plugin the update'
   put_at_risk n1 n2
   eventually is_steering
   scontrol update 'NodeName=n[2-3]' AvailableFeatures=x86,gpu
