@@ -9,10 +9,13 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <future>
 #include <set>
+#include <thread>
 
 #include "plugin/host/host.hpp"
 #include "plugin/node_features/lists.hpp"
+#include "predictor/domain/error.hpp"
 #include "predictor/domain/lifeline.hpp"
 #include "predictor/domain/settings.hpp"
 #include "predictor/domain/text.hpp"
@@ -58,13 +61,27 @@ void show(ConfigSection& section, const std::string& name, std::string_view valu
   slurm_list_append(section.pairs, pair);
 }
 
+// slurmctld holds locks here, and any user can ask, so a hung file system must not hold it up. One
+// thread reads; while that is stuck, no call waits. Slurm makes one call at a time.
+Settings load_settings_in_time(const std::string& path) {
+  static auto& reading = *new std::future<Settings>;
+  if (!reading.valid() || reading.wait_for(0s) == std::future_status::ready) {
+    std::packaged_task<Settings()> read([path] { return load_settings(path); });
+    reading = read.get_future();
+    std::thread(std::move(read)).detach();
+    if (reading.wait_for(250ms) == std::future_status::ready) return reading.get();
+  }
+  throw Error("the file is slow to read; try again");
+}
+
 void show_settings(ConfigSection& section) {
   const std::string path = default_settings_path();
   section.name = slurm_xstrdup(plugin_type);
   show(section, "SoftFeatures", sole_plugin ? "yes" : "no");
   show(section, "SettingsFile", path);
   try {
-    for (const Settings::Entry& entry : load_settings(path).entries) {
+    const Settings settings = load_settings_in_time(path);
+    for (const Settings::Entry& entry : settings.entries) {
       show(section, fmt::format("{}.{}", entry.section, entry.key), entry.text);
     }
   } catch (const std::exception& error) {
