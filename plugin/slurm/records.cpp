@@ -37,7 +37,11 @@ std::vector<std::size_t> node_indices(const char* names, const IndexByName& inde
 
 // A bare array id names every task, and a heterogeneous leader's id every component.
 std::string id_of(const slurm_job_info_t& record) {
-  if (record.array_task_str != nullptr) return std::to_string(record.array_job_id);
+  if (record.array_task_str != nullptr) {
+    // One record stands for all the pending tasks: "4-9%2".
+    const std::string_view tasks = record.array_task_str;
+    return fmt::format("{}_{}", record.array_job_id, tasks.substr(0, tasks.find('%')));
+  }
   if (record.array_task_id != NO_VAL) {
     return fmt::format("{}_{}", record.array_job_id, record.array_task_id);
   }
@@ -76,8 +80,8 @@ ClusterSetup to_setup(const slurm_conf_t& config) {
 }
 
 ClusterNode to_node(const node_info_t& record) {
-  constexpr std::uint32_t kTransitions = NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP |
-                                         NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED;
+  const auto flagged = [&](std::uint32_t flags) { return (record.node_state & flags) != 0; };
+  const std::uint32_t base = record.node_state & NODE_STATE_BASE;
   ClusterNode node;
   node.name = text(record.name);
   node.hostname = text(record.node_hostname);
@@ -88,9 +92,14 @@ ClusterNode to_node(const node_info_t& record) {
   node.active_features = text(record.features_act);
   node.cpus = record.cpus;
   if (record.boot_time != 0) node.boot = from_epoch(record.boot_time);
-  node.drained = (record.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) != 0;
-  node.down = (record.node_state & NODE_STATE_BASE) == NODE_STATE_DOWN;
-  node.in_transition = (record.node_state & kTransitions) != 0;
+  node.drained = flagged(NODE_STATE_DRAIN | NODE_STATE_FAIL);
+  node.down = base == NODE_STATE_DOWN;
+  node.asleep = flagged(NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP);
+  // "scontrol reboot ASAP" drains the node until it is back.
+  node.rebooting =
+      flagged(NODE_STATE_REBOOT_ISSUED) || (node.drained && flagged(NODE_STATE_REBOOT_REQUESTED));
+  node.waking_for_job = node.asleep && (base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED);
+  node.unsettled = flagged(NODE_STATE_COMPLETING | NODE_STATE_INVALID_REG);
   return node;
 }
 
@@ -106,9 +115,11 @@ ClusterJob to_job(const slurm_job_info_t& record) {
   job.node_count = record.num_nodes;
   job.cpus = record.num_cpus;
   job.exclusive = record.shared == JOB_SHARED_NONE;
-  job.waits_for_nodes =
-      job.state == ClusterJob::State::pending &&
-      (record.state_reason == WAIT_RESOURCES || record.state_reason == WAIT_PRIORITY);
+  // A reason changes without the job counting as updated, so the first ones may be out of date.
+  const auto reason = record.state_reason;
+  job.waits_for_nodes = job.state == ClusterJob::State::pending && record.priority != 0 &&
+                        (reason == WAIT_RESOURCES || reason == WAIT_PRIORITY ||
+                         reason == WAIT_NO_REASON || reason == WAIT_TIME);
   job.batch = record.batch_flag != 0;
   job.eligible = from_epoch(record.eligible_time);
   job.start = from_epoch(record.start_time);

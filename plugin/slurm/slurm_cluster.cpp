@@ -14,17 +14,6 @@
 namespace ueguard {
 namespace {
 
-// Without a slurm.conf, libslurm waits a minute for one and then ends the process.
-void require_slurm_conf() {
-  const std::string path = slurm_conf_path();
-  if (::access(path.c_str(), R_OK) == 0) return;
-  const Error missing = system_failure(path);
-  // Where slurmd keeps it on a cluster whose nodes have no copy of their own.
-  if (std::getenv("SLURM_CONF") == nullptr && ::access("/run/slurm/conf/slurm.conf", R_OK) == 0)
-    return;
-  throw Error(missing.what() + std::string("; set SLURM_CONF to the cluster's slurm.conf"));
-}
-
 // Replaces `held` unless the controller says that nothing has changed. Returns whether it did.
 template <class Owner, class Load>
 bool reload(Owner& held, const char* what, Load load) {
@@ -81,9 +70,22 @@ struct SlurmCluster::Messages {
   bool changed = false;
 };
 
+bool SlurmCluster::is_configured() {
+  // slurmd keeps one in /run on a cluster whose nodes have no copy of their own.
+  return (std::getenv("SLURM_CONF") == nullptr &&
+          ::access("/run/slurm/conf/slurm.conf", R_OK) == 0) ||
+         ::access(slurm_conf_path().c_str(), R_OK) == 0;
+}
+
 SlurmCluster::SlurmCluster() : messages_(std::make_unique<Messages>()) {
-  require_slurm_conf();
-  slurm_init(nullptr);
+  // Without a slurm.conf, libslurm waits a minute for one and then ends the process.
+  if (!is_configured()) {
+    throw Error(system_failure(slurm_conf_path()).what() +
+                std::string("; set SLURM_CONF to the cluster's slurm.conf"));
+  }
+  // Otherwise libslurm cuts the list of an array's pending tasks short.
+  ::setenv("SLURM_BITSTR_LEN", "0", 1);
+  [[maybe_unused]] static const bool once = (slurm_init(nullptr), true);
 }
 
 SlurmCluster::~SlurmCluster() = default;
@@ -91,6 +93,10 @@ SlurmCluster::~SlurmCluster() = default;
 // A standby's engine reaches the primary just as well, so only the order of the hosts tells.
 bool SlurmCluster::in_charge() {
   return slurm_conf.control_cnt == 1 || first_to_answer() == own_controller();
+}
+
+std::string SlurmCluster::shared_folder() const {
+  return slurm_conf.control_cnt > 1 ? slurm::text(slurm_conf.state_save_location) : "";
 }
 
 void SlurmCluster::require_controller() {

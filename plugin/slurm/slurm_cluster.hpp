@@ -10,11 +10,15 @@ namespace ueguard {
 
 class SlurmCluster : public Cluster {
  public:
+  // Whether there is a slurm.conf.
+  static bool is_configured();
+
   // Throws if there is no slurm.conf. It does not call the controller yet.
   SlurmCluster();
   ~SlurmCluster() override;
 
   bool in_charge() override;
+  std::string shared_folder() const override;
   const ClusterView& refresh() override;
   ClusterNode node(const std::string& name) override;
   std::optional<ClusterJob> job(const std::string& id) override;

@@ -26,8 +26,14 @@ struct ClusterNode {
   std::vector<std::size_t> partitions;
   bool drained = false;
   bool down = false;
-  // Powered down, powering up or waiting for a reboot.
-  bool in_transition = false;
+  bool asleep = false;
+  bool rebooting = false;
+  // Slurm would requeue the job for which it is being powered up, if it were drained now.
+  bool waking_for_job = false;
+  // Its epilog or its registration may yet give Slurm a reason of its own to drain it.
+  bool unsettled = false;
+
+  bool in_transition() const { return rebooting || waking_for_job; }
 };
 
 struct ClusterJob {
@@ -49,7 +55,7 @@ struct ClusterJob {
   std::uint32_t node_count = 0;
   std::uint32_t cpus = 0;
   bool exclusive = false;
-  // It is pending only for want of nodes or of its turn.
+  // It is pending only for want of nodes, of its turn or of its time.
   bool waits_for_nodes = false;
   bool batch = false;
   // The earliest that a pending job may start.

@@ -14,11 +14,6 @@ constexpr Seconds kLongestTurn = 30min;
 // A credential's lifetime by default, and a second.
 constexpr Seconds kRequeueDelay{121};
 
-struct Request {
-  JobOutlook* outlook;
-  std::vector<ClusterStep> steps;
-};
-
 Decision checkpoint_decision(const Review& review, const JobOutlook& outlook, std::string action) {
   Decision decision;
   decision.action = std::move(action);
@@ -70,20 +65,40 @@ void observe_job(Review& review, JobOutlook& outlook) {
   review.ledger.would_ask[outlook.job->id] = review.now;
 }
 
-// The jobs that are due and have something that may be signalled.
-std::vector<Request> find_requests(Review& review) {
-  const Time settled = review.now - whole_seconds(review.settings.checkpoint.min_interval);
-  std::vector<Request> requests;
-  for (JobOutlook& outlook : review.jobs) {
-    if (!outlook.verdict.due() || !outlook.terms.checkpoint) continue;
-    review.attempt([&] {
-      auto steps = steps_to_signal(review.cluster, *outlook.job, outlook.terms, settled);
-      const bool reachable =
-          outlook.terms.checkpoint->batch_shell ? outlook.job->batch : !steps.empty();
-      if (reachable) requests.push_back({&outlook, std::move(steps)});
-    });
+// Nothing if the job has nothing that may be signalled yet.
+std::optional<std::vector<ClusterStep>> ripe_steps(Review& review, const JobOutlook& outlook) {
+  const ClusterJob& job = *outlook.job;
+  if (outlook.terms.checkpoint->batch_shell) {
+    return job.batch ? std::optional(std::vector<ClusterStep>()) : std::nullopt;
   }
-  return requests;
+  // Each question makes slurmctld walk all its jobs, so none is asked that cannot have a new
+  // answer.
+  const Seconds rest = whole_seconds(review.settings.checkpoint.min_interval);
+  const auto known = review.ledger.no_step_before.find(job.id);
+  if (known != review.ledger.no_step_before.end() && known->second <= review.now &&
+      review.now - known->second <= rest) {
+    return std::nullopt;
+  }
+  std::vector<ClusterStep> ripe;
+  Time earliest = review.now;
+  for (const ClusterStep& step : steps_to_signal(review.cluster, job, outlook.terms)) {
+    if (review.now - step.start > rest) ripe.push_back(step);
+    earliest = std::min(earliest, step.start);
+  }
+  if (!ripe.empty()) return ripe;
+  review.ledger.no_step_before[job.id] = earliest;
+  return std::nullopt;
+}
+
+std::vector<JobOutlook*> due_by_loss(Review& review) {
+  std::vector<JobOutlook*> due;
+  for (JobOutlook& outlook : review.jobs) {
+    if (outlook.verdict.due() && outlook.terms.checkpoint) due.push_back(&outlook);
+  }
+  std::stable_sort(due.begin(), due.end(), [](const JobOutlook* a, const JobOutlook* b) {
+    return a->verdict.expected_loss() > b->verdict.expected_loss();
+  });
+  return due;
 }
 
 std::size_t nodes_checkpointing(const Review& review) {
@@ -97,28 +112,28 @@ std::size_t nodes_checkpointing(const Review& review) {
 }
 
 void ask_within_cap(Review& review) {
-  const std::vector<Request> requests = find_requests(review);
-  std::vector<CheckpointWish> wishes;
-  wishes.reserve(requests.size());
-  for (const Request& request : requests) {
-    wishes.push_back(
-        {request.outlook->job->nodes.size(), request.outlook->verdict.expected_loss()});
-  }
   const std::size_t cap = review.settings.checkpoint.max_nodes.of(review.nodes.size());
-  const auto granted = grant_checkpoints(wishes, nodes_checkpointing(review), cap);
-  review.unfinished |= granted.size() < requests.size();
+  std::size_t busy = nodes_checkpointing(review);
+  bool full = false;
   // The components of a heterogeneous job have one batch shell between them.
   std::set<std::uint32_t> shells;
-  for (const std::size_t i : granted) {
+  for (JobOutlook* outlook : due_by_loss(review)) {
+    if (full) break;
     review.attempt([&] {
-      const ClusterJob& job = *requests[i].outlook->job;
-      const CheckpointSignal signal = *requests[i].outlook->terms.checkpoint;
-      if (!mark_job(review, *requests[i].outlook, "checkpoint")) return;
+      const ClusterJob& job = *outlook->job;
+      const auto steps = ripe_steps(review, *outlook);
+      if (!steps) return;
+      full = grant_checkpoints({{job.nodes.size(), outlook->verdict.expected_loss()}}, busy, cap)
+                 .empty();
+      if (full || !mark_job(review, *outlook, "checkpoint")) return;
+      busy += job.nodes.size();
+      review.unfinished |= outlook->terms.requeue;
+      const CheckpointSignal signal = *outlook->terms.checkpoint;
       if (signal.batch_shell && job.leader != 0 && !shells.insert(job.leader).second) return;
-      review.unfinished |= requests[i].outlook->terms.requeue;
-      send_request(review.cluster, job, signal, requests[i].steps);
+      send_request(review.cluster, job, signal, *steps);
     });
   }
+  review.unfinished |= full;
 }
 
 // Slurm holds a requeued job back for two minutes from when its nodes are clear.
@@ -140,17 +155,18 @@ void hasten_requeued_jobs(Review& review) {
   }
 }
 
-void forget_ended_jobs(Review& review) {
+void forget_ended_jobs(const ClusterView& view, std::map<std::string, Time>& times) {
+  if (times.empty()) return;
   std::map<std::string, Time> kept;
-  for (const ClusterJob& job : review.view.jobs)
-    kept.insert(review.ledger.would_ask.extract(job.id));
-  review.ledger.would_ask = std::move(kept);
+  for (const ClusterJob& job : view.jobs) kept.insert(times.extract(job.id));
+  times = std::move(kept);
 }
 
 }  // namespace
 
 void review_checkpoints(Review& review) {
-  forget_ended_jobs(review);
+  forget_ended_jobs(review.view, review.ledger.would_ask);
+  forget_ended_jobs(review.view, review.ledger.no_step_before);
   if (review.may_write) hasten_requeued_jobs(review);
   if (review.settings.checkpoint.mode == Mode::act) ask_within_cap(review);
   if (review.settings.checkpoint.mode != Mode::observe) return;

@@ -33,6 +33,8 @@ class Cluster {
 
   // Whether this host's controller is the one in charge, rather than a standby.
   virtual bool in_charge() = 0;
+  // The folder that the controllers share, or nothing if there is only one controller.
+  virtual std::string shared_folder() const = 0;
   // Asks only for what has changed. The view lasts until the next call.
   virtual const ClusterView& refresh() = 0;
 

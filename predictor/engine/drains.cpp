@@ -57,7 +57,7 @@ bool still_as_seen(Review& review, std::size_t i) {
   const ClusterNode fresh = review.cluster.node(seen.name);
   seen.comment = fresh.comment;
   return holder_of(fresh) == review.nodes[i].holder && fresh.reason == seen.reason &&
-         !fresh.in_transition;
+         !fresh.in_transition();
 }
 
 void remember_hold(Review& review, std::size_t i) {
@@ -120,7 +120,8 @@ void lift_if_faded(Review& review, std::size_t i) {
   DrainVerdict verdict = outlook.drain;
   verdict.threshold =
       std::min(verdict.threshold, threshold_in(node.reason).value_or(Probability()));
-  if (!drained || !outlook.host || outlook.ue || !verdict.faded() || node.down) return;
+  if (!drained || !outlook.host || outlook.ue || !verdict.faded()) return;
+  if (node.down || node.unsettled) return;
   if (Duration(review.now - drained->time) * review.settings.policy.time_scale < kShortestDrain)
     return;
   // To an engine whose store lacks the errors, every node looks healthy.
@@ -194,8 +195,11 @@ std::vector<std::size_t> find_candidates(Review& review) {
     if (outlook.calls_for_drain() && free) {
       NodeMemory& memory = review.ledger.nodes[node.name];
       if (!memory.bad_since) memory.bad_since = review.now;
-      // Slurm requeues the jobs of a node that is drained while it powers up.
-      if (!node.in_transition) candidates.push_back(i);
+      // Only a UE is worth the Reason by which Slurm brings a silent node back.
+      const bool waits =
+          node.in_transition() || (node.down && outlook.call != NodeOutlook::Call::ue);
+      if (!waits) candidates.push_back(i);
+      review.watchful |= node.in_transition();
     } else if (const auto memory = review.ledger.nodes.find(node.name);
                memory != review.ledger.nodes.end() && !is_ours(outlook.holder)) {
       memory->second.bad_since.reset();
@@ -213,8 +217,7 @@ void check_breaker(Review& review) {
   if (review.switches.breaker || !trips_breaker(newly_bad, review.nodes.size(), review.settings)) {
     return;
   }
-  trip_breaker(review.settings.store.database);
-  review.switches.breaker = review.now;
+  review.switches.trip_breaker();
   Decision decision;
   decision.action = "breaker";
   decision.reason = fmt::format(

@@ -138,7 +138,7 @@ class Engine {
                               current_time(),
                               options_.supervised,
                               watch_ && watch_->standby(),
-                              watch_ && watch_->paused(),
+                              !watch_ || watch_->paused(),
                               log_.problems()};
     const bool same = report.problems == report_.problems && report.paused == report_.paused &&
                       report.standby == report_.standby && database_ == reported_database_ &&

@@ -36,6 +36,8 @@ struct Ledger {
   std::map<std::string, Time> asked;
   // When a job would have been asked, by its id, while checkpoints are only observed.
   std::map<std::string, Time> would_ask;
+  // A job had no step to signal that started before this. It is not stored.
+  std::map<std::string, Time> no_step_before;
   // Decisions so far, by action.
   std::map<std::string, std::uint64_t> totals;
 };

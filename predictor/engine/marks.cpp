@@ -111,10 +111,14 @@ std::string ue_reason(std::string_view dimm, Time time) {
 
 Holder holder_of(const ClusterNode& node) {
   if (node.drained && starts_with(node.reason, kPredictionPrefix)) return Holder::prediction;
-  if (node.drained) return starts_with(node.reason, kReasonPrefix) ? Holder::ue : Holder::admin;
+  if (node.drained && starts_with(node.reason, kReasonPrefix)) return Holder::ue;
+  // A node comes back from a reboot by itself, which answers no error.
+  if (node.rebooting) return Holder::slurm;
+  if (node.drained) return Holder::admin;
   if (!node.down) return Holder::nobody;
   const bool by_slurm =
-      node.reason == "Not responding" || node.reason == "Node unexpectedly rebooted";
+      in_list("Not responding,Node unexpectedly rebooted,ResumeTimeout reached,reboot timed out",
+              node.reason);
   return by_slurm ? Holder::slurm : Holder::admin;
 }
 

@@ -42,7 +42,7 @@ enum class Holder {
   nobody,
   prediction,  // ueguard, until the risk fades
   ue,          // ueguard, until an admin resumes the node
-  slurm,       // it stopped answering or rebooted by itself
+  slurm,       // it stopped answering, or is rebooting
   admin,
 };
 

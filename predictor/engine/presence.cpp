@@ -30,6 +30,9 @@ Descriptor hold_store(const std::string& database) {
   }
   const std::string path = database + ".lock";
   Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0640));
+  if (!file && errno == EACCES) {
+    throw Error(system_failure(path).what() + ("; give " + folder + " and its files to SlurmUser"));
+  }
   if (!file) throw system_failure(path);
   // An engine tried out by root must not lock SlurmUser's out.
   struct stat owner {};

@@ -17,6 +17,7 @@ struct EngineReport {
   // slurmctld started it. Otherwise it only observes.
   bool supervised = false;
   bool standby = false;
+  // It changes nothing in Slurm: it is paused, or cannot work at all.
   bool paused = false;
   std::vector<std::string> problems;
 };

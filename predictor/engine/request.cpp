@@ -1,16 +1,25 @@
 #include "predictor/engine/request.hpp"
 
 #include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
 
 namespace ueguard {
+namespace {
+
+// mpirun's daemons pass a signal on to ranks that no longer ignore it, which would end them.
+bool is_mpi_launcher(std::string_view step) {
+  return step == "orted" || step == "prted" || step == "pmi_proxy" || starts_with(step, "hydra_");
+}
+
+}  // namespace
 
 std::vector<ClusterStep> steps_to_signal(Cluster& cluster, const ClusterJob& job,
-                                         const Terms& terms, Time started_before) {
+                                         const Terms& terms) {
   std::vector<ClusterStep> chosen;
   if (!terms.checkpoint || terms.checkpoint->batch_shell) return chosen;
   for (const ClusterStep& step : cluster.steps(job)) {
-    const bool named = terms.step.empty() || step.name == terms.step;
-    if (named && step.start < started_before) chosen.push_back(step);
+    const bool named = terms.step.empty() ? !is_mpi_launcher(step.name) : step.name == terms.step;
+    if (named) chosen.push_back(step);
   }
   return chosen;
 }

@@ -12,9 +12,9 @@ namespace ueguard {
 // the end of the job's last run.
 inline constexpr Seconds kRequeuePause{4};
 
-// The steps that a job's terms name, of those that started before `started_before`.
+// The running steps that a job's terms name.
 std::vector<ClusterStep> steps_to_signal(Cluster& cluster, const ClusterJob& job,
-                                         const Terms& terms, Time started_before);
+                                         const Terms& terms);
 
 // Signals the batch shell, or each of `steps`. Signalling the job as a whole would also reach
 // salloc's shell and the other components of a heterogeneous job.

@@ -1,5 +1,6 @@
 // The engine's half of steering: the features on the nodes, and seeing that no job waits for them.
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -34,24 +35,48 @@ bool may_use(const ClusterView& view, const ClusterJob& job, std::size_t node) {
   });
 }
 
-// If the job could start only with some of the `shunned` nodes, it takes their CPUs out of `free`.
-bool claims_shunned_nodes(const ClusterView& view, const ClusterJob& job,
-                          const std::vector<std::size_t>& shunned, std::vector<double>& free) {
-  const double need = static_cast<double>(job.cpus) / std::max(job.node_count, 1U);
-  const auto fits = [&](std::size_t i) { return free[i] >= need && may_use(view, job, i); };
-  const std::size_t among_shunned = std::count_if(shunned.begin(), shunned.end(), fits);
-  if (among_shunned == 0) return false;
-  std::size_t in_all = 0;
-  for (std::size_t i = 0; i < free.size(); ++i) in_all += fits(i) ? 1 : 0;
-  if (in_all < job.node_count || in_all - among_shunned >= job.node_count) return false;
-  std::size_t wanted = job.node_count - (in_all - among_shunned);
-  for (const std::size_t i : shunned) {
-    if (wanted == 0 || !fits(i)) continue;
-    free[i] -= need;
-    --wanted;
+// The free CPUs, and the nodes that Slurm keeps from steered jobs although they have room.
+class Room {
+ public:
+  explicit Room(const Review& review) : view_(review.view), free_(free_cpus(view_)) {
+    for (std::size_t i = 0; i < free_.size(); ++i) {
+      if (review.nodes[i].at_risk && free_[i] >= 1 && free_[i] < view_.nodes[i].cpus)
+        shunned_.push_back(i);
+    }
   }
-  return true;
-}
+
+  bool has_shunned_nodes() const { return !shunned_.empty(); }
+
+  // Whether the job could start, but only with some of those nodes. If so, it takes their CPUs.
+  bool claim(const ClusterJob& job) {
+    const double need = std::ceil(static_cast<double>(job.cpus) / std::max(job.node_count, 1U));
+    const auto fits = [&](std::size_t i) { return free_[i] >= need && may_use(view_, job, i); };
+    // A long queue has few kinds of job, and each kind is counted once.
+    const auto [known, is_new] = counts_.try_emplace({job.partition, need});
+    auto& [shunned, others] = known->second;
+    if (is_new) {
+      shunned = std::count_if(shunned_.begin(), shunned_.end(), fits);
+      for (std::size_t i = 0; shunned > 0 && i < free_.size(); ++i) others += fits(i) ? 1 : 0;
+      others -= shunned;
+    }
+    if (others >= job.node_count || others + shunned < job.node_count) return false;
+    std::size_t wanted = job.node_count - others;
+    for (const std::size_t i : shunned_) {
+      if (wanted == 0 || !fits(i)) continue;
+      free_[i] -= need;
+      --wanted;
+    }
+    counts_.clear();
+    return true;
+  }
+
+ private:
+  const ClusterView& view_;
+  std::vector<double> free_;
+  std::vector<std::size_t> shunned_;
+  // By partition and CPUs a node: how many shunned nodes fit, and how many others.
+  std::map<std::pair<std::string, double>, std::pair<std::size_t, std::size_t>> counts_;
+};
 
 }  // namespace
 
@@ -89,17 +114,12 @@ bool publish_features(Review& review) {
 // Slurm lets a steered job fall back on a node at risk only when that node is wholly idle.
 void unsteer_waiting_jobs(Review& review) {
   if (!review.may_write) return;
-  std::vector<double> free = free_cpus(review.view);
-  std::vector<std::size_t> shunned;
-  for (std::size_t i = 0; i < free.size(); ++i) {
-    if (review.nodes[i].at_risk && free[i] >= 1 && free[i] < review.view.nodes[i].cpus)
-      shunned.push_back(i);
-  }
-  if (shunned.empty()) return;
+  Room room(review);
+  if (!room.has_shunned_nodes()) return;
   review.watchful = true;
   for (const ClusterJob& job : review.view.jobs) {
-    if (!job.waits_for_nodes || job.exclusive || !is_steered(job)) continue;
-    if (!claims_shunned_nodes(review.view, job, shunned, free)) continue;
+    const bool waits = job.waits_for_nodes && job.eligible <= review.now;
+    if (!waits || job.exclusive || !is_steered(job) || !room.claim(job)) continue;
     review.attempt([&] {
       Decision decision;
       decision.action = "unsteer";

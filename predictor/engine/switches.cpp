@@ -25,19 +25,28 @@ void reset_switch(const std::string& path) {
 
 }  // namespace
 
-Switches read_switches(const std::string& database) {
-  return {thrown_at(database + ".paused"), thrown_at(database + ".breaker"),
-          thrown_at(database + ".resumed")};
+Switches::Switches(const std::string& shared_folder, const std::string& database)
+    : stem_(shared_folder.empty() ? database : shared_folder + "/ueguard") {
+  paused = thrown_at(stem_ + ".paused");
+  breaker = thrown_at(stem_ + ".breaker");
+  resumed = thrown_at(stem_ + ".resumed");
 }
 
-void pause_engine(const std::string& database) { replace_file(database + ".paused", ""); }
+void Switches::pause() {
+  replace_file(stem_ + ".paused", "");
+  paused = current_time();
+}
 
-void trip_breaker(const std::string& database) { replace_file(database + ".breaker", ""); }
+void Switches::trip_breaker() {
+  replace_file(stem_ + ".breaker", "");
+  breaker = current_time();
+}
 
-void resume_engine(const std::string& database) {
-  if (read_switches(database).breaker) replace_file(database + ".resumed", "");
-  reset_switch(database + ".breaker");
-  reset_switch(database + ".paused");
+void Switches::resume() {
+  if (breaker) replace_file(stem_ + ".resumed", "");
+  reset_switch(stem_ + ".breaker");
+  reset_switch(stem_ + ".paused");
+  paused = breaker = std::nullopt;
 }
 
 }  // namespace ueguard

@@ -61,7 +61,7 @@ Watch::Watch(const EngineOptions& options, Settings settings, Cluster& cluster, 
       sources_(store_, settings_),
       risk_(store_, settings_),
       ledger_(load_ledger(store_)),
-      switches_(read_switches(settings_.store.database)),
+      switches_(cluster.shared_folder(), settings_.store.database),
       next_save_(Clock::now()),
       backlog_deadline_(in(kLongestBacklog)) {}
 
@@ -73,7 +73,7 @@ Duration Watch::turn() {
     return sources_.problems();
   });
   bool urgent = take_in_errors(now);
-  const Switches switches = read_switches(settings_.store.database);
+  const Switches switches(cluster_.shared_folder(), settings_.store.database);
   urgent |= switches.paused != switches_.paused || switches.breaker != switches_.breaker;
   switches_ = switches;
   if (urgent) next_review_ = std::min(next_review_, earliest_review_);

@@ -152,3 +152,19 @@ boot_line() {
   promtool check rules "$ROOT/etc/alerts.yml"
   grep -oE 'ueguard_[a-z_]+' "$ROOT/etc/alerts.yml" | while read -r metric; do grep -q "^$metric" ueguard.prom; done
 }
+
+@test "release works when the engine cannot, and on an array of which some tasks run" {
+  start_guarded drain.mode=act
+  log_error n1 UE
+  eventually drained_are n1
+  eventually is_steering
+  array=$(submit --ue-avoid --array=1-9%2 --wrap 'sleep 100')
+  eventually job_is "${array}_2" RUNNING
+  configure store database /proc/none/ueguard.db
+  configure drain max_node 2
+  eventually logged 'unknown key'
+  run -0 ueguard release
+  has "$output" 'lifted 1 drains' '2 running jobs keep ue_ok'
+  drained_are ''
+  [[ $(squeue -h -t pending -o %f) == '(null)' ]]
+}

@@ -38,6 +38,8 @@ start_backup() {
   log_error n3 UE
   eventually drained_are 'n1 n2 n3'
   accepts_jobs
+  ueguard pause
+  has "$(ueguard status --config backup.conf)" 'paused since'
   [[ $(ueguard decisions --csv | cut -d, -f2,3 | xargs) == 'action,node drain,n1 drain,n3' ]]
   [[ $(ueguard decisions --csv --config backup.conf | cut -d, -f2,3 | xargs) == 'action,node drain,n2' ]]
 }

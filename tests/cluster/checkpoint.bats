@@ -124,3 +124,17 @@ END
   run -2 ueguard checkpointed
   has "$output" 'from inside a job'
 }
+
+@test "the daemons of mpirun, which would pass the signal on to ranks with no handler, are spared" {
+  start_guarded "${FAST[@]}" --cpus 2
+  write_saver
+  chmod +x saver.sh
+  job=$(submit -n 2 -w n1 --ue-checkpoint=USR1 --wrap "for name in orted solver; do
+    srun -n 1 --exact -J \$name env --default-signal SLURM_JOB_NAME=\$name ./saver.sh & done; wait")
+  eventually test -e orted.ready -a -e solver.ready
+  log_error n1 UE
+  eventually test -s solver.saves
+  reviewed
+  [[ ! -e orted.saves ]]
+  job_is "$job" RUNNING
+}

@@ -146,3 +146,15 @@ END
   [[ $(scontrol show node n1 | grep -o 'ueguard:{' | wc -l) == 1 ]]
   has "$(node_field n1 Comment)" '%7D%2Clast%3Dundrain@' ',last=drain@'
 }
+
+@test "a reboot does not answer a UE" {
+  start_guarded drain.mode=act --slurm RebootProgram=/bin/true
+  scontrol reboot n2
+  eventually shows REBOOT_ISSUED scontrol show node n2
+  log_error n2 UE
+  eventually shows 'would drain after a UE; it is powering up or rebooting' ueguard explain n2
+  reviewed
+  scontrol cancel_reboot n2
+  scontrol update NodeName=n2 State=RESUME || true
+  eventually drained_are n2
+}

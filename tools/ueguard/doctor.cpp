@@ -8,6 +8,7 @@
 #include "predictor/domain/text.hpp"
 #include "tools/ueguard/findings.hpp"
 #include "tools/ueguard/listing.hpp"
+#include "tools/ueguard/pause.hpp"
 #include "tools/ueguard/site.hpp"
 
 namespace ueguard {
@@ -55,7 +56,7 @@ void check_engine(const std::string& database, Findings& findings) {
   for (const std::string& problem : report.value_or(EngineReport()).problems) {
     findings.add(Findings::kProblem, "engine", problem);
   }
-  const Switches switches = read_switches(database);
+  const Switches switches = site_switches(database);
   if (switches.paused)
     findings.add(Findings::kWarning, "engine", "it is paused; ueguard resume ends that");
   if (switches.breaker) {

@@ -54,7 +54,7 @@ void check_feeds(const Situation& now, Findings& findings) {
     const ClusterNode& node = now.view.nodes[i];
     if (now.nodes[i].feed == FeedState::alive) {
       ++alive;
-    } else if (!node.down && !node.in_transition) {
+    } else if (!node.down && !node.asleep && !node.rebooting) {
       (now.nodes[i].feed == FeedState::stale ? stale : missing).push_back(node.name);
     }
   }

@@ -5,8 +5,8 @@
 
 #include <thread>
 
+#include "plugin/slurm/slurm_cluster.hpp"
 #include "predictor/engine/presence.hpp"
-#include "predictor/engine/switches.hpp"
 #include "tools/ueguard/site.hpp"
 
 namespace ueguard {
@@ -30,9 +30,9 @@ class ResumeCommand : public Command {
   void declare(Options& options) override { site_.declare(options); }
 
   ExitStatus run() override {
-    const std::string database = site_.settings().store.database;
-    const Switches before = read_switches(database);
-    resume_engine(database);
+    Switches switches = site_switches(site_.settings().store.database);
+    const Switches before = switches;
+    switches.resume();
     if (before.paused) fmt::print("resumed: ueguard acts again as its settings allow\n");
     if (before.breaker) fmt::print("the breaker is reset: drains go on, within the caps\n");
     if (!before.paused && !before.breaker)
@@ -49,13 +49,17 @@ const Registered<ResumeCommand> kResume(Group::cluster, "resume",
 
 }  // namespace
 
+Switches site_switches(const std::string& database) {
+  return {SlurmCluster::is_configured() ? SlurmCluster().shared_folder() : "", database};
+}
+
 void pause_and_wait(const std::string& database) {
-  pause_engine(database);
+  site_switches(database).pause();
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   for (auto report = read_report(database); report && !report->paused;
        report = read_report(database)) {
     if (std::chrono::steady_clock::now() > deadline) {
-      throw Error(
+      return complain(
           fmt::format("the pause is set, but the engine (process {}) has not confirmed it; "
                       "see ueguard doctor",
                       report->pid));

@@ -21,11 +21,7 @@ class ReleaseCommand : public Command {
   ExitStatus run() override {
     SlurmCluster cluster;
     cluster.require_controller();
-    const std::string database = site_.settings().store.database;
-    // With no folder for a store, there is no engine to put things back.
-    const bool pauses =
-        ::access((database.substr(0, database.rfind('/') + 1) + ".").c_str(), F_OK) == 0;
-    if (pauses) pause_and_wait(database);
+    const bool pauses = pause_engine();
     const ClusterView view = cluster.refresh();
     // Constraints go before the features that they name.
     for (const ClusterJob& job : view.jobs) attempt([&] { release_job(cluster, job); });
@@ -39,6 +35,24 @@ class ReleaseCommand : public Command {
     }
     if (pauses) fmt::print("ueguard is paused; `ueguard resume` starts it again\n");
     return failed_ ? kFailed : kDone;
+  }
+
+  // Backing out must work when ueguard itself does not.
+  bool pause_engine() const {
+    std::string database;
+    try {
+      database = site_.settings().store.database;
+    } catch (const InputError& error) {
+      complain(error.what() +
+               std::string("; the engine is idle until that is mended, and then acts again"));
+      return false;
+    }
+    // With no folder for a store, there is no engine to put things back.
+    if (::access((database.substr(0, database.rfind('/') + 1) + ".").c_str(), F_OK) != 0 &&
+        errno == ENOENT)
+      return false;
+    pause_and_wait(database);
+    return true;
   }
 
   void attempt(const std::function<void()>& action) {

@@ -27,7 +27,7 @@ class RequestCommand : public Command {
     if (!terms.checkpoint) {
       throw Error(fmt::format("job {} takes no requests; submit it with --ue-checkpoint", job->id));
     }
-    const auto steps = steps_to_signal(cluster, *job, terms, Time::max());
+    const auto steps = steps_to_signal(cluster, *job, terms);
     if (!terms.checkpoint->batch_shell && steps.empty()) {
       throw Error(fmt::format(
           "job {} has no running step{} to signal; start the program with srun, or use B:SIGNAL",

@@ -5,6 +5,7 @@
 
 #include "plugin/slurm/slurm_cluster.hpp"
 #include "tools/ueguard/command.hpp"
+#include "tools/ueguard/pause.hpp"
 
 namespace ueguard {
 namespace {
@@ -23,7 +24,7 @@ std::string drain_obstacle(const Situation& situation, const ClusterNode& node) 
   std::string why = obstacle(situation, situation.settings.drain.mode, "drain");
   if (!why.empty()) return why;
   if (situation.switches.breaker) return "; the breaker has tripped";
-  if (node.in_transition) return "; it is powered down or rebooting";
+  if (node.in_transition()) return "; it is powering up or rebooting";
   const auto memory = situation.ledger.nodes.find(node.name);
   const std::string noted = memory == situation.ledger.nodes.end() ? "" : memory->second.noted;
   return noted.substr(std::min(noted.find(';'), noted.size()));
@@ -37,7 +38,7 @@ Situation::Situation(Settings site_settings)
       store(settings.store.database, keeps_state() ? Store::Access::write : Store::Access::read),
       risk(store, settings),
       ledger(load_ledger(store)),
-      switches(read_switches(settings.store.database)) {
+      switches(site_switches(settings.store.database)) {
   risk.catch_up(now);
   if (keeps_state() && std::chrono::steady_clock::now() - started > kWorthSaving) {
     try {
