@@ -18,13 +18,13 @@ struct SealHeader {
 
 std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-std::string seal(Format format, std::string_view payload) {
+std::string seal(SealFormat format, std::string_view payload) {
   Packer header;
   header(SealHeader{format.version, payload.size(), checksum(payload)});
   return fmt::format("{}\n{}", format.name, header.bytes()).append(payload);
 }
 
-std::string_view unseal(Format format, std::string_view bytes) {
+std::string_view unseal(SealFormat format, std::string_view bytes) {
   const std::string first_line = fmt::format("{}\n", format.name);
   if (bytes.empty()) throw Error("it is empty");
   if (!starts_with(first_line, bytes.substr(0, first_line.size()))) {

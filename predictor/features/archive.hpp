@@ -96,7 +96,7 @@ class Unpacker {
 };
 
 // What a sealed text starts with, such as "ueguard model", and the version of its layout.
-struct Format {
+struct SealFormat {
   std::string_view name;
   std::uint32_t version = 0;
 };
@@ -104,10 +104,10 @@ struct Format {
 std::uint64_t checksum(std::string_view bytes);
 
 // `payload` behind its format, length and checksum.
-std::string seal(Format format, std::string_view payload);
+std::string seal(SealFormat format, std::string_view payload);
 
 // The payload. Throws an Error that says whether `bytes` are of another kind or version, cut short
 // or damaged.
-std::string_view unseal(Format format, std::string_view bytes);
+std::string_view unseal(SealFormat format, std::string_view bytes);
 
 }  // namespace ueguard

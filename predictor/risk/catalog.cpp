@@ -11,7 +11,7 @@
 namespace ueguard {
 namespace {
 
-constexpr Format kCatalogFormat{"ueguard model list", 1};
+constexpr SealFormat kCatalogFormat{"ueguard model list", 1};
 constexpr std::string_view kCatalogBlob = "models";
 constexpr std::string_view kModelPrefix = "model/";
 

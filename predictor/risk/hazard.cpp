@@ -13,7 +13,7 @@ namespace {
 constexpr Seconds kLeastWarning = 2min;
 // The records of one crash, and of the boots that fail after it, cost a job only once.
 constexpr Seconds kOneCrash = 1h;
-constexpr Format kHazardFormat{"ueguard hazard", 1};
+constexpr SealFormat kHazardFormat{"ueguard hazard", 1};
 
 struct Age {
   std::uint8_t index;

@@ -15,7 +15,7 @@ namespace ueguard {
 namespace {
 
 // The state is only a short cut: one of another version is rebuilt from the history.
-constexpr Format kStateFormat{"ueguard risk state", 1};
+constexpr SealFormat kStateFormat{"ueguard risk state", 1};
 constexpr std::string_view kStateBlob = "risk/state";
 constexpr std::string_view kFleetSizeBlob = "risk/fleet-size";
 

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // A change to the feature row, to Provenance or to the order below needs a new version.
-constexpr Format kModelFormat{"ueguard model", 1};
+constexpr SealFormat kModelFormat{"ueguard model", 1};
 constexpr std::uintmax_t kLargestModelFile = 256 << 20;
 
 }  // namespace

@@ -46,7 +46,7 @@ Time Outcomes::next_exchange(SlotId slot, Time time) const {
   return found == exchanges_.end() ? Time::max() : first_after(found->second, time);
 }
 
-Outcome Outcomes::after(Time time, SlotId slot) const {
+Aftermath Outcomes::after(Time time, SlotId slot) const {
   const NodeUes& node = nodes_[inventory_.slot(slot).node];
   const Time window_end = time + window_;
   const Time exchanged = next_exchange(slot, time);

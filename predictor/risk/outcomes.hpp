@@ -10,14 +10,14 @@
 
 namespace ueguard {
 
-struct Outcome {
+struct Aftermath {
   Label label = Label::negative;
   // For a positive: the UE's index in counted(), and whether it was a lead time away or more.
   std::uint32_t ue = 0;
   bool timely = false;
 };
 
-// An outcome depends on nothing that comes after its window.
+// An aftermath depends on nothing that comes after its window.
 class Outcomes {
  public:
   // `ues` are by time. The log ends at `end`.
@@ -25,7 +25,7 @@ class Outcomes {
            const WalkOptions& options);
 
   const std::vector<CountedUe>& counted() const { return counted_; }
-  Outcome after(Time time, SlotId slot) const;
+  Aftermath after(Time time, SlotId slot) const;
 
  private:
   struct NodeUes {

@@ -27,7 +27,7 @@ Trainer::Trainer(const WalkOptions& options)
   tuned_.threads = options.threads;
 }
 
-Example* Trainer::offer(const FeatureRow& row, Time time, Outcome outcome) {
+Example* Trainer::offer(const FeatureRow& row, Time time, Aftermath outcome) {
   if (outcome.label == Label::censored) return nullptr;
   const bool positive = outcome.label == Label::positive;
   if (positive) {
@@ -126,7 +126,7 @@ NodeHours Trainer::saving(const Examples& examples, const std::vector<double>& s
   double mitigations = 0;
   NodeHours best;
   for (std::size_t i = 0; i < order.size(); ++i) {
-    const Outcome& outcome = examples.sources[order[i]]->outcome;
+    const Aftermath& outcome = examples.sources[order[i]]->outcome;
     mitigations += examples.stands_for[order[i]];
     if (outcome.timely) predicted.insert(outcome.ue);
     if (i + 1 < order.size() && scores[order[i + 1]] == scores[order[i]]) continue;

@@ -17,7 +17,7 @@ namespace ueguard {
 struct Example {
   FeatureRow row;
   Time time;
-  Outcome outcome;
+  Aftermath outcome;
   // By a model that had not trained on it.
   float score = 0;
 };
@@ -35,7 +35,7 @@ class Trainer {
   explicit Trainer(const WalkOptions& options);
 
   // In order of time. Returns where the example is kept, until another takes its place, or null.
-  Example* offer(const FeatureRow& row, Time time, Outcome outcome);
+  Example* offer(const FeatureRow& row, Time time, Aftermath outcome);
   Examples examples(TimeRange range = {}) const;
   // The UEs that a positive has preceded.
   std::size_t announced_ues() const { return first_warnings_.size(); }

@@ -95,7 +95,7 @@ class Walker {
     add(time, slot, Evidence::Type::score, outcomes_.after(time, slot));
   }
 
-  void add(Time time, SlotId slot, Evidence::Type type, Outcome outcome = {Label::none}) {
+  void add(Time time, SlotId slot, Evidence::Type type, Aftermath outcome = {Label::none}) {
     filling_.items.push_back({{time, inventory_.slot(slot).node, slot, type}, outcome});
     if (filling_.items.size() == kItemsABatch) hand_over();
   }
@@ -129,6 +129,7 @@ Walk walk_forward(const Store& store, const WalkOptions& options, Trainer& train
   Walk walk;
   store.reading([&] {
     const std::optional<TimeRange> span = watched_span(store, options.until);
+    if (!span && store.span()) throw Error("all of the store's events are dated in the future");
     if (!span) throw Error("the store has no events; `ueguard import` reads logs into it");
     WeeklyScorer scorer(options, *span, trainer, take);
     walk = Walker(store, options, *span, scorer).run();

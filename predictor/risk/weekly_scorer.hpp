@@ -16,7 +16,7 @@ namespace ueguard {
 struct UnscoredBatch {
   struct Item {
     Evidence evidence;
-    Outcome outcome;
+    Aftermath outcome;
   };
 
   std::vector<Item> items;
