@@ -123,7 +123,8 @@ void find_file(const std::string& path, Store::Access access) {
   if (::stat(path.c_str(), &status) == 0) {
     if (S_ISDIR(status.st_mode)) throw Error(path + " is a folder; name the store's file in it");
   } else if (errno == EACCES) {
-    throw Error(path + ": permission denied; run as root or SlurmUser");
+    throw Error(path +
+                ": permission denied; run as root, or as SlurmUser, who must own its folder");
   } else if (errno != ENOENT) {
     throw system_failure(path);
   } else if (access == Store::Access::create) {

@@ -151,7 +151,10 @@ void Database::check(int status) const {
     case SQLITE_FULL:
       throw Error(fmt::format("{}: the disk is full; make room and try again", path_));
     case SQLITE_READONLY:
-      throw Error(fmt::format("{}: may not write the store; run as root or SlurmUser", path_));
+      throw Error(
+          fmt::format("{}: may not write the store; run as root, or as SlurmUser, who must own it "
+                      "and its folder",
+                      path_));
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
       if (error == 0) break;

@@ -1,5 +1,6 @@
 // ueguard import: read logs into the store.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -94,7 +95,7 @@ class Import : public Command {
     const Settings settings = site_.settings();
     const auto& sources = settings.sources;
     if (!zone_given_ && !sources.timezone.empty()) read_.set_timezone(sources.timezone);
-    Store store = open_with_labels(settings, Store::Access::create);
+    Store store = open_or_make_store(settings);
     for (const std::string& path : paths_) find_files(path, settings.store.database);
     ImportSink sink(store);
     const std::size_t read = import_files(sink);
@@ -109,6 +110,21 @@ class Import : public Command {
   void report(std::string_view problem) {
     complain(problem);
     failed_ = true;
+  }
+
+  // The site's store is for the engine too, which runs as SlurmUser.
+  Store open_or_make_store(const Settings& settings) const {
+    const std::string folder = std::filesystem::path(settings.store.database).parent_path();
+    const bool made_by_root =
+        site_.database().empty() && ::geteuid() == 0 && ::access(folder.c_str(), F_OK) != 0;
+    Store store = open_with_labels(settings, Store::Access::create);
+    if (made_by_root) {
+      complain(fmt::format(
+          "made {0} for root alone; so that the engine can use it, run `chown -R USER {0}` with "
+          "your SlurmUser",
+          folder));
+    }
+    return store;
   }
 
   void find_files(const std::string& path, const std::string& database) {
