@@ -8,6 +8,8 @@ libpredictor_a_SOURCES += \
 	%D%/label_table.cpp %D%/label_table.hpp \
 	%D%/merge.cpp %D%/merge.hpp \
 	%D%/stored_node.cpp %D%/stored_node.hpp \
+	%D%/node_pattern.cpp %D%/node_pattern.hpp \
+	%D%/prefetch.hpp \
 	%D%/relay.cpp %D%/relay.hpp \
 	%D%/scan.cpp \
 	%D%/schema.cpp %D%/schema.hpp \

@@ -1,7 +1,6 @@
 #include "predictor/store/identity.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <set>
 
 #include "predictor/domain/text.hpp"
+#include "predictor/store/node_pattern.hpp"
 
 namespace ueguard {
 namespace {
@@ -88,7 +88,7 @@ std::map<SlotId, std::string> site_names(const StoredNode& node) {
   std::map<SlotId, std::string> names;
   for (const LabelRule& rule : stored_rules(node.database())) {
     const auto slot = node.find_slot(rule.label);
-    if (slot && ::fnmatch(rule.nodes.c_str(), node.name().c_str(), 0) == 0) {
+    if (slot && node_matches(rule.nodes, node.name())) {
       names.emplace(*slot, rule.slot);
     }
   }

@@ -64,6 +64,7 @@ storm() {
   ueguard import --db s.db errors.csv
   [[ $(listed) == "cn1,ce cn2,ce cn1,ue gpu1,boot" ]]
   [[ $(listed --node cn2 --node 'gpu*') == "cn2,ce gpu1,boot" ]]
+  [[ $(listed --node 'cn[2-9],gpu[1-10]') == "cn2,ce gpu1,boot" ]]
   [[ $(listed --kind UE,boot) == "cn1,ue gpu1,boot" ]]
   [[ $(listed --since '2026-03-02 10:00' --until 2026-03-03T10:00:00Z) == "cn1,ue" ]]
   [[ $(listed --since 1h) == "" ]]
@@ -81,6 +82,15 @@ storm() {
   run -1 ueguard import --db s.db errors.csv
   has "$output" "s.db: this is no ueguard store"
   cmp errors.csv s.db
+}
+
+@test "root is told to give a new store's folder to SlurmUser" {
+  ((EUID == 0)) || skip "needs root"
+  printf '[store]\ndatabase = %s/new/s.db\n' "$PWD" >site.conf
+  run -0 ueguard import --config site.conf errors.csv
+  has "$output" "chown -R USER $PWD/new"
+  run -0 ueguard import --config site.conf errors.csv
+  lacks "$output" chown
 }
 
 @test "an import that runs out of room fails, and the next completes it" {

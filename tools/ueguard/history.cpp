@@ -1,12 +1,11 @@
 #include "tools/ueguard/history.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "predictor/domain/text.hpp"
 #include "predictor/ingest/timestamp.hpp"
 #include "predictor/store/label_table.hpp"
+#include "predictor/store/node_pattern.hpp"
 
 namespace ueguard {
 
@@ -16,9 +15,7 @@ std::vector<NodeId> select_nodes(const Fleet& fleet, const std::vector<std::stri
   for (const std::string& pattern : patterns) {
     bool found = false;
     for (NodeId node = 0; node < names.size(); ++node) {
-      if (pattern != names[node] && ::fnmatch(pattern.c_str(), names[node].c_str(), 0) != 0)
-        continue;
-      wanted[node] = found = true;
+      if (node_matches(pattern, names[node])) wanted[node] = found = true;
     }
     if (found) continue;
     throw Error("the store knows no node " + quote(pattern) +

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "predictor/store/label_table.hpp"
+#include "predictor/store/node_pattern.hpp"
 #include "tests/unit/store/history.hpp"
 
 namespace ueguard::test {
@@ -36,6 +37,22 @@ std::string installations_of(const Store& store) {
                         one.moved_from ? " from " + place(*one.moved_from) : "");
   }
   return text;
+}
+
+TEST(nodes_are_named_by_slurms_lists_or_by_shell_patterns) {
+  const auto matching = [](std::string_view pattern) {
+    std::string found;
+    for (const char* name : {"cn0", "cn2", "cn02", "cn12", "cn120", "r1n10", "gpua"}) {
+      if (node_matches(pattern, name)) found += fmt::format("{} ", name);
+    }
+    return found;
+  };
+  EXPECT_EQ(matching("cn[1-20]"), "cn2 cn12 ");
+  EXPECT_EQ(matching("cn[01-03,100-200]"), "cn02 cn120 ");
+  EXPECT_EQ(matching("r[1-2]n[9-10], cn0"), "cn0 r1n10 ");
+  EXPECT_EQ(matching("cn[1-2]0,cn[11-12]0"), "cn120 ");
+  EXPECT_EQ(matching("cn[0-1]?,gpu[ab]"), "cn02 cn12 gpua ");
+  EXPECT_EQ(matching("cn[1-,cn[],"), "");
 }
 
 TEST(replacements_and_moves_do_not_depend_on_the_order_of_import) {
