@@ -225,15 +225,22 @@ int year_of(Seconds reading) {
 }
 
 std::optional<Stamp> take_iso_stamp(std::string_view& text) {
-  if (text.size() < 19 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  // Built in place: copying an optional that was just written stalls the processor.
+  std::optional<Stamp> stamp;
+  if (text.size() < 19 || text[4] != '-' || text[7] != '-') return stamp;
   const auto day =
       start_of_day(digits_at(text, 0, 4), digits_at(text, 5, 2), digits_at(text, 8, 2));
   const int clock = clock_at(text, 11);
-  if (!day || clock < 0 || (text[10] != 'T' && text[10] != ' ')) return std::nullopt;
+  if (!day || clock < 0 || (text[10] != 'T' && text[10] != ' ')) return stamp;
   text.remove_prefix(19);
   skip_fraction(text);
-  const auto offset = take(text, "Z") ? 0s : take_offset(text);
-  return Stamp{*day + Seconds(clock), offset};
+  stamp.emplace().reading = *day + Seconds(clock);
+  if (take(text, "Z")) {
+    stamp->offset.emplace(0);
+  } else if (const auto offset = take_offset(text)) {
+    stamp->offset.emplace(*offset);
+  }
+  return stamp;
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order) {

@@ -64,9 +64,13 @@ unsigned fields_of(const Report& report, const Report& last) {
 
 class NumberWriter {
  public:
+  // The bytes lie elsewhere, or else each that is written would make the compiler load `end_` anew.
+  using Room = std::array<char, 128>;
+  explicit NumberWriter(Room& room) : start_(room.data()), end_(room.data()) {}
+
   void put(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) bytes_[size_++] = static_cast<char>(value | 0x80);
-    bytes_[size_++] = static_cast<char>(value);
+    for (; value >= 0x80; value >>= 7) *end_++ = static_cast<char>(value | 0x80);
+    *end_++ = static_cast<char>(value);
   }
   // Small numbers of either sign stay small.
   void put_signed(std::int64_t value) {
@@ -74,13 +78,16 @@ class NumberWriter {
   }
   // An unknown coordinate wraps round to 0.
   void put(const Location& at) {
-    for (const Coordinate part : {at.rank, at.bank, at.row, at.column}) put(part.value() + 1U);
+    put(at.rank.value() + 1U);
+    put(at.bank.value() + 1U);
+    put(at.row.value() + 1U);
+    put(at.column.value() + 1U);
   }
-  std::string_view bytes() const { return {bytes_.data(), size_}; }
+  std::string_view bytes() const { return {start_, static_cast<std::size_t>(end_ - start_)}; }
 
  private:
-  std::array<char, 128> bytes_;
-  std::size_t size_ = 0;
+  const char* start_;
+  char* end_;
 };
 
 std::int64_t to_signed(std::uint64_t value) {
@@ -97,7 +104,8 @@ std::string checksum_of(std::string_view bytes) {
 
 void ReportPacker::add(const Report& report) {
   const unsigned fields = fields_of(report, last_);
-  NumberWriter out;
+  NumberWriter::Room room;
+  NumberWriter out(room);
   out.put(fields);
   out.put_signed((report.time - last_.time).count());
   if (fields & kSlotField) out.put_signed(std::int64_t{report.slot} - last_.slot);

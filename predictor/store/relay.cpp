@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/store/prefetch.hpp"
 
 namespace ueguard {
 namespace {
@@ -76,6 +77,7 @@ class BatchingSink : public RecordSink {
       batch_.records.reserve(kRecordsInBatch);
       batch_.text.reserve(std::max(kTextOfBatch, size));
     }
+    prefetch_room();
     Record& copy = batch_.records.emplace_back(record);
     copy.node = keep(record.node);
     copy.dimm = keep(record.dimm);
@@ -97,6 +99,13 @@ class BatchingSink : public RecordSink {
   void send() { queue_.put(std::exchange(batch_, {})); }
 
  private:
+  // A new batch's memory is cold, or in the other thread's cache.
+  void prefetch_room() const {
+    constexpr std::size_t kRecordsAhead = 8;
+    const std::size_t ahead = std::min(batch_.records.size() + kRecordsAhead, kRecordsInBatch - 1);
+    prefetch_whole(batch_.records.data() + ahead);
+  }
+
   std::string_view keep(std::string_view text) {
     const auto at = batch_.text.insert(batch_.text.end(), text.begin(), text.end());
     return {batch_.text.data() + (at - batch_.text.begin()), text.size()};

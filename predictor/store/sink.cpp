@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "predictor/store/identity.hpp"
+#include "predictor/store/prefetch.hpp"
 
 namespace ueguard {
 namespace {
@@ -96,8 +97,7 @@ void StoreSink::add(const Record& record) {
   report.sources = {source_, 0};
   report.outcome = {true, 0, report.slot, report.location};
 
-  __builtin_prefetch(&held_[node]);
-  __builtin_prefetch(&held_[node].last_heartbeat);
+  prefetch_whole(&held_[node]);
   if (++arrived_count_ == arrived_.size() && !hold_arrived()) flush();
 }
 
