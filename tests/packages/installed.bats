@@ -96,8 +96,10 @@ slurm_settings() {
   scancel "$job"
 }
 
-@test "the package is not removed while slurm.conf names its plugins" {
-  run -100 apt-get remove -y ueguard
+@test "the package is removed neither to suit Slurm's packages, nor while slurm.conf names its plugins" {
+  run -100 apt-get remove -y slurm-wlm-basic-plugins
+  has "$output" essential ueguard
+  run -100 apt-get remove -y --allow-remove-essential ueguard
   has "$output" JobSubmitPlugins=ueguard 'would not start'
   [[ $(dpkg-query -W -f '${db:Status-Status}' ueguard) == installed ]]
 }
@@ -110,7 +112,7 @@ slurm_settings() {
   rm /etc/slurm/plugstack.conf
   stop_slurm
   start_slurm
-  apt-get purge -y -qq ueguard
+  apt-get purge -y -qq --allow-remove-essential ueguard
   scontrol release "$job"
   eventually job_is "$job" COMPLETED
   [[ -s /var/lib/ueguard/ueguard.db && ! -e /usr/bin/ueguard ]]
