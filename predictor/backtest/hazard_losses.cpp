@@ -191,7 +191,8 @@ class CheckpointReplay {
                             time_left(placement_, job.job, now),
                             cost_,
                             0,
-                            now < job.saves.rested(min_interval_)};
+                            now < job.saves.rested(min_interval_),
+                            !by_node_};
     const CheckpointVerdict verdict = judge_checkpoint(at_risk);
     if (verdict.due()) {
       wishes_.push_back({at_risk.nodes, verdict.expected_loss()});

@@ -21,6 +21,8 @@ struct JobAtRisk {
   double survival = 0;
   // It started, or was asked, less than min_interval ago.
   bool resting = false;
+  // It is taken to use all of its time left.
+  bool runs_to_limit = false;
 };
 
 struct CheckpointVerdict {
