@@ -31,7 +31,7 @@ class Reviewer {
         saved_(savings_.of(Policy::ueguard)),
         enough_ues_(walk_.ues.size() >= kFewestUes && !std::isnan(saved_.percent)) {}
 
-  Findings review() {
+  BacktestFindings review() {
     check_coverage();
     give_verdict();
     check_scores();
@@ -189,12 +189,12 @@ class Reviewer {
   Savings savings_;
   Saving saved_;
   bool enough_ues_;
-  Findings findings_;
+  BacktestFindings findings_;
 };
 
 }  // namespace
 
-Findings findings_of(const Backtest& backtest) { return Reviewer(backtest).review(); }
+BacktestFindings findings_of(const Backtest& backtest) { return Reviewer(backtest).review(); }
 
 std::string format_amount(double value) {
   if (value < 10) return format_number(value);

@@ -21,7 +21,7 @@ struct Backtest {
   Savings savings() const { return {replay, scene.history.walk.ues}; }
 };
 
-struct Findings {
+struct BacktestFindings {
   // It rests on steering only if the log covers the machine.
   std::string verdict;
   std::vector<std::string> details;
@@ -35,7 +35,7 @@ struct Findings {
   bool partial = false;
 };
 
-Findings findings_of(const Backtest& backtest);
+BacktestFindings findings_of(const Backtest& backtest);
 
 // "12,345", or with decimals if it is small.
 std::string format_amount(double value);

@@ -116,7 +116,7 @@ std::string savings_section(const Backtest& backtest, bool partial) {
 std::string threshold_section(const Backtest& backtest) {
   const Savings savings = backtest.savings();
   Curve fixed{"fixed threshold", "other", {}};
-  for (const Outcome& outcome : backtest.replay.thresholds) {
+  for (const PolicyOutcome& outcome : backtest.replay.thresholds) {
     fixed.values.push_back(savings.of(outcome).percent);
   }
   const auto level = [&](Policy policy) { return std::vector(2, savings.of(policy).percent); };
@@ -187,11 +187,11 @@ std::string importance_section(const History& history) {
                  bar_chart(kTitle, bars, kNarrow));
 }
 
-std::string figures_section(const Backtest& backtest, const Findings& findings) {
+std::string figures_section(const Backtest& backtest, const BacktestFindings& findings) {
   std::vector<std::vector<std::string>> rows{
       {"Policy", "Name", "Node-hours lost", "Checkpoints", "Drains", "Added wait a job"}};
   for (std::size_t i = 0; i < kLooks.size(); ++i) {
-    const Outcome& outcome = backtest.replay.policies[i];
+    const PolicyOutcome& outcome = backtest.replay.policies[i];
     rows.push_back({std::string(kLooks[i].words), std::string(kPolicyNames[i]),
                     format_amount(outcome.lost().value), format_amount(outcome.checkpoints),
                     format_amount(outcome.drains), format_roughly(outcome.added_wait)});
@@ -203,7 +203,7 @@ std::string figures_section(const Backtest& backtest, const Findings& findings) 
 
 }  // namespace
 
-std::string page_of(const Backtest& backtest, const Findings& findings) {
+std::string page_of(const Backtest& backtest, const BacktestFindings& findings) {
   std::string html = fmt::format("{}<h1>{}</h1>\n", kPageHead, escape_html(findings.verdict));
   std::string details;
   for (const std::string& detail : findings.details) details += detail + " ";

@@ -7,6 +7,6 @@
 
 namespace ueguard {
 
-std::string page_of(const Backtest& backtest, const Findings& findings);
+std::string page_of(const Backtest& backtest, const BacktestFindings& findings);
 
 }  // namespace ueguard

@@ -28,14 +28,14 @@ class OutcomeSums {
     wait_ += whole(placement.added_wait.count() / std::max<std::size_t>(placement.jobs.size(), 1));
   }
 
-  Outcome mean() const {
+  PolicyOutcome mean() const {
     const double count = by_placement_.size();
-    Outcome outcome{{},
-                    {overhead_ / kParts / count},
-                    checkpoints_ / count,
-                    drains_ / count,
-                    Duration(wait_ / kParts / count),
-                    by_placement_};
+    PolicyOutcome outcome{{},
+                          {overhead_ / kParts / count},
+                          checkpoints_ / count,
+                          drains_ / count,
+                          Duration(wait_ / kParts / count),
+                          by_placement_};
     for (const std::int64_t sum : to_ues_) outcome.to_ues.push_back({sum / kParts / count});
     return outcome;
   }
@@ -98,9 +98,9 @@ class Replayer {
       (row < kPolicyNames.size() ? result.policies[row] : result.thresholds.emplace_back()) =
           sums_[row].mean();
     }
-    const auto best =
-        std::min_element(result.thresholds.begin(), result.thresholds.end(),
-                         [](const Outcome& a, const Outcome& b) { return a.lost() < b.lost(); });
+    const auto best = std::min_element(
+        result.thresholds.begin(), result.thresholds.end(),
+        [](const PolicyOutcome& a, const PolicyOutcome& b) { return a.lost() < b.lost(); });
     result.best_threshold = threshold_at(best - result.thresholds.begin());
     result.policies[static_cast<std::size_t>(Policy::fixed_best)] = *best;
     result.policies[static_cast<std::size_t>(Policy::fixed_half)] =
@@ -117,7 +117,9 @@ class Replayer {
 
 }  // namespace
 
-NodeHours Outcome::lost() const { return std::accumulate(to_ues.begin(), to_ues.end(), overhead); }
+NodeHours PolicyOutcome::lost() const {
+  return std::accumulate(to_ues.begin(), to_ues.end(), overhead);
+}
 
 std::size_t default_placements(const Scene& scene) {
   constexpr double kWork = 4e7;

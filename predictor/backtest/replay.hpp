@@ -29,7 +29,7 @@ inline constexpr std::array<std::string_view, 10> kPolicyNames{
     "ueguard", "ueguard-drain", "ueguard-steer", "ueguard-all", "oracle"};
 
 // What one policy, or one fixed threshold, came to. All but the last are means over placements.
-struct Outcome {
+struct PolicyOutcome {
   // One for each UE that counts.
   std::vector<NodeHours> to_ues;
   // To checkpoints and idle drained nodes.
@@ -45,12 +45,12 @@ struct Outcome {
 };
 
 struct Replay {
-  std::array<Outcome, kPolicyNames.size()> policies;
+  std::array<PolicyOutcome, kPolicyNames.size()> policies;
   // By threshold_at().
-  std::vector<Outcome> thresholds;
+  std::vector<PolicyOutcome> thresholds;
   double best_threshold = 0;
 
-  const Outcome& operator[](Policy policy) const {
+  const PolicyOutcome& operator[](Policy policy) const {
     return policies[static_cast<std::size_t>(policy)];
   }
 };

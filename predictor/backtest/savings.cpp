@@ -35,9 +35,9 @@ std::vector<double> resampled_percents(const std::map<NodeId, NodeStake>& nodes,
 
 }  // namespace
 
-Saving Savings::of(const Outcome& outcome, Policy over) const {
-  const Outcome& none = replay_[Policy::none];
-  const Outcome& base = replay_[over];
+Saving Savings::of(const PolicyOutcome& outcome, Policy over) const {
+  const PolicyOutcome& none = replay_[Policy::none];
+  const PolicyOutcome& base = replay_[over];
   const double unguarded = none.lost().value;
   if (unguarded <= 0) return {NAN, NAN, NAN, NAN};
   const double share = (base.lost() - outcome.lost()).value / unguarded;

@@ -21,7 +21,7 @@ class Savings {
  public:
   Savings(const Replay& replay, const std::vector<CountedUe>& ues) : replay_(replay), ues_(ues) {}
 
-  Saving of(const Outcome& outcome, Policy over = Policy::none) const;
+  Saving of(const PolicyOutcome& outcome, Policy over = Policy::none) const;
   Saving of(Policy policy, Policy over = Policy::none) const { return of(replay_[policy], over); }
 
  private:

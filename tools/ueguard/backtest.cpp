@@ -183,7 +183,7 @@ class BacktestCommand : public Command {
     const Replay result = replay_with_progress(scene);
     const Backtest backtest{scene, trace, walk_, result,
                             predictions_.empty() ? settings.store.database : predictions_};
-    const Findings findings = findings_of(backtest);
+    const BacktestFindings findings = findings_of(backtest);
     if (accounting_ == Accounting::paper) {
       std::vector<UeCosts> columns = ue_costs(history.walk);
       if (!jobs_.empty()) columns.push_back({"jobs", result[Policy::none].to_ues});

@@ -24,13 +24,13 @@ void print_wrapped(std::string_view text) {
   fmt::print("{}\n", text);
 }
 
-void list_policies_for_people(const Backtest& backtest, const Findings& findings) {
+void list_policies_for_people(const Backtest& backtest, const BacktestFindings& findings) {
   for (const std::string& input : findings.inputs) print_wrapped(input);
   fmt::print("\n");
   Listing listing(
       {}, {"policy", "lost_node_hours", "saved_percent", "low", "high", "checkpoints", "drains"});
   for (std::size_t i = 0; i < kPolicyNames.size(); ++i) {
-    const Outcome& outcome = backtest.replay.policies[i];
+    const PolicyOutcome& outcome = backtest.replay.policies[i];
     const Saving saving = backtest.savings().of(outcome);
     listing.add({kPolicyNames[i], rounded(outcome.lost().value, 0), rounded(saving.percent, 0),
                  rounded(saving.low, 0), rounded(saving.high, 0), rounded(outcome.checkpoints, 0),
@@ -53,7 +53,7 @@ Cell pandas_duration(std::optional<Duration> duration) {
 
 }  // namespace
 
-void list_policies(ListingStyle style, const Backtest& backtest, const Findings& findings) {
+void list_policies(ListingStyle style, const Backtest& backtest, const BacktestFindings& findings) {
   if (style.is_table()) return list_policies_for_people(backtest, findings);
   for (const std::string& input : findings.inputs) complain(input);
   for (const std::string& caution : findings.cautions) complain(caution);
@@ -64,7 +64,7 @@ void list_policies(ListingStyle style, const Backtest& backtest, const Findings&
   const Savings savings = backtest.savings();
   for (std::size_t i = 0; i < kPolicyNames.size(); ++i) {
     const auto policy = static_cast<Policy>(i);
-    const Outcome& outcome = backtest.replay[policy];
+    const PolicyOutcome& outcome = backtest.replay[policy];
     const Saving saving = savings.of(policy);
     double drain_error = NAN;
     double threshold = NAN;

@@ -10,7 +10,7 @@
 namespace ueguard {
 
 // Beside CSV and JSON, the inputs and cautions go to standard error.
-void list_policies(ListingStyle style, const Backtest& backtest, const Findings& findings);
+void list_policies(ListingStyle style, const Backtest& backtest, const BacktestFindings& findings);
 
 void list_calibration(ListingStyle style, const Calibration& calibration);
 

@@ -88,7 +88,7 @@ struct Stage {
     place(scene, 0, rules, placement);
     return placement;
   }
-  Findings findings(const Replay& result) const {
+  BacktestFindings findings(const Replay& result) const {
     return findings_of({scene, trace, {}, result, "log"});
   }
 
@@ -304,7 +304,7 @@ TEST(scores_with_skill_beat_the_peers) {
   EXPECT(savings.of(Policy::ueguard, Policy::young_daly).low > 5);
   EXPECT(savings.of(Policy::ueguard, Policy::fixed_best).low > 5);
   EXPECT(savings.of(Policy::ueguard_steer, Policy::ueguard).low > 0);
-  const Findings findings = stage.findings(result);
+  const BacktestFindings findings = stage.findings(result);
   EXPECT(starts_with(findings.verdict, "ueguard's checkpoints and steering would have saved"));
   EXPECT(!mentions(findings.cautions, "adds nothing") && !findings.partial);
   EXPECT(parse_settings(findings.recommended, "page").steer.above.has_value());
@@ -318,7 +318,7 @@ TEST(ues_at_random_times_and_nodes_give_no_gain_over_young_daly) {
   for (const Policy policy : {Policy::ueguard, Policy::ueguard_all}) {
     EXPECT_NEAR(savings.of(policy, Policy::young_daly).percent, 0, 2.5);
   }
-  const Findings findings = stage.findings(result);
+  const BacktestFindings findings = stage.findings(result);
   EXPECT(mentions(findings.cautions, "adds nothing over the base rate"));
   EXPECT(!parse_settings(findings.recommended, "page").steer.above.has_value());
 }
@@ -348,7 +348,7 @@ TEST(few_ues_and_a_partial_log_are_said_plainly) {
   for (const std::vector<Evidence>& evidence :
        {std::vector<Evidence>(), {ue_at(50h, 0), ue_at(90h, 1)}}) {
     const Stage stage(history_from(10, Days(9), evidence), made_up_jobs(100, 1));
-    const Findings findings = stage.findings(replay(stage.scene, 4, 1));
+    const BacktestFindings findings = stage.findings(replay(stage.scene, 4, 1));
     EXPECT(contains(findings.verdict, "too few UEs to tell"));
     EXPECT(mentions(findings.cautions, "10 of 100 nodes"));
     EXPECT_EQ(parse_settings(findings.recommended, "page").drain.mode, Mode::observe);
