@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from harness import Argument, Bench
+from harness import ROOT, Argument, Bench
 from private_cluster import Cluster, private_cluster
 
 PROBES = 8
@@ -39,6 +39,7 @@ class Machine:
 
     def load_history(self) -> None:
         self.run("ueguard", "simulate", "--nodes", self.nodes, "--days", 365, "--seed", 11,
+                 "--rates", ROOT / "predictor/risk/starter_rates.csv",
                  "--node-prefix", "n", "--db", self.folder / "store/ueguard.db")
         self.run("ueguard", "train")
 

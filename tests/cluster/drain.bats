@@ -154,7 +154,7 @@ END
   log_error n2 UE
   eventually shows 'would drain after a UE; it is powering up or rebooting' ueguard explain n2
   reviewed
-  scontrol cancel_reboot n2
-  scontrol update NodeName=n2 State=RESUME || true
+  # This host cannot really reboot, so the reboot is ended by hand.
+  scontrol update NodeName=n2 State=RESUME
   eventually drained_are n2
 }
