@@ -83,8 +83,13 @@ Settings parse_settings(std::string_view text, const std::string& file_name) {
     throw InputError(file_name, 1, "the file is UTF-16 or binary; save it as UTF-8");
   }
   if (starts_with(text, "\xef\xbb\xbf")) text.remove_prefix(3);
+  // Text pasted from a web page brings no-break spaces.
+  std::string spaced(text);
+  for (std::size_t at = 0; (at = spaced.find("\xc2\xa0", at)) != std::string::npos; at += 2) {
+    spaced[at] = spaced[at + 1] = ' ';
+  }
   Parse parse;
-  parse.lines = split(text, contains(text, "\n") ? '\n' : '\r');
+  parse.lines = split(spaced, contains(text, "\n") ? '\n' : '\r');
   const int bad_line = ini_parse_stream(next_line, &parse, on_key, &parse);
   if (bad_line > 0) throw InputError(file_name, bad_line, "expected [section] or key = value");
   if (!parse.fault.empty()) throw InputError(file_name, parse.line, parse.fault);

@@ -18,6 +18,7 @@ WHOLE_HISTORY: dict[str, list[Argument]] = {
     "events --csv": ["events", "--csv"],
     "dimms": ["dimms"],
     "backtest --accounting paper": ["backtest", "--accounting", "paper"],
+    "backtest, a replay of simulated jobs": ["backtest", "--placements", 10],
 }
 
 

@@ -44,6 +44,8 @@ as_user() {
   edac_line n2 UE | as_user tee home/forged.log
   printf '[store]\ndatabase=%s/home/s.db\n[sources]\npath=%s/home/*.log\n[drain]\nmode=act\n' "$PWD" "$PWD" |
     as_user tee home/my.conf
+  # It ends with its input, once it has been refused.
+  # shellcheck disable=SC2094
   { eventually grep -q 'cannot update node n2' own.log; } |
     as_user ./ueguard run --lifeline --config home/my.conf 2>own.log
   has "$(<own.log)" 'cannot update node n2'

@@ -38,7 +38,7 @@ TEST(settings_read_the_same_however_they_are_typed) {
   for (const std::string& text :
        std::vector<std::string>{"[drain]\nmode = act\nmax_nodes = 7%\n",
                                 "\xef\xbb\xbf[Drain]\r\nMODE=Act\r\n\r\nmax_nodes = 7 %",
-                                "[ drain ]\r  mode = act\r  max_nodes = 7%\r",
+                                "[ drain ]\r  mode\u00a0=\u00a0act\r  max_nodes = 7%\r",
                                 "[drain] # ours\n\tmode: \"act\" ; since May\n" + comment +
                                     "max_nodes = '7%' # cap\n"}) {
     const Settings settings = settings_of(text);
