@@ -98,7 +98,7 @@ slurm_settings() {
 
 @test "the package is removed neither to suit Slurm's packages, nor while slurm.conf names its plugins" {
   run -100 apt-get remove -y slurm-wlm-basic-plugins
-  has "$output" essential ueguard
+  has "$output" 'ueguard : Depends: slurm-wlm-basic-plugins'
   run -100 apt-get remove -y --allow-remove-essential ueguard
   has "$output" JobSubmitPlugins=ueguard 'would not start'
   [[ $(dpkg-query -W -f '${db:Status-Status}' ueguard) == installed ]]
