@@ -152,9 +152,10 @@ def time_signals(bench: Bench) -> None:
 def time_quiet_spell(bench: Bench) -> None:
     minutes = float(os.environ.get("UEGUARD_QUIET_MINUTES", bench.size(12, 1)))
     with ExitStack() as stack:
-        guarded, polled, idle = clusters = [
-            stack.enter_context(cluster_of(bench, "--slurmds", 0, *options))
-            for options in ([], ["--no-plugins"], ["--no-plugins"])]
+        guarded = stack.enter_context(cluster_of(bench, "--slurmds", 0))
+        polled, idle = (stack.enter_context(cluster_of(bench, "--slurmds", 0, "--no-plugins"))
+                        for _ in range(2))
+        clusters = [guarded, polled, idle]
         guarded.load_history()
         for cluster in (idle, polled, guarded):
             cluster.fill(opted_in=cluster is guarded)
