@@ -35,7 +35,7 @@ class Machine:
         """A job on each five nodes; every second one asks for checkpoints."""
         for index, first in enumerate(range(PROBES + 1, self.nodes, 5)):
             terms = ["--ue-checkpoint=USR1", "--ue-cost=10min"] if opted_in and index % 2 else []
-            self.run("salloc", "--no-shell", "-w", f"n[{first}-{min(first + 4, self.nodes)}]", *terms)
+            self.run("salloc", "--no-shell", "--immediate=10", "-w", f"n[{first}-{min(first + 4, self.nodes)}]", *terms)
 
     def load_history(self) -> None:
         self.run("ueguard", "simulate", "--nodes", self.nodes, "--days", 365, "--seed", 11,
