@@ -80,7 +80,8 @@ boot_line() {
   run -0 ueguard release
   has "$output" 'lifted 1 drains'
   reviewed
-  lacks "$(scontrol show node | grep -v Available; scontrol show job "$job" | grep -E 'Comment|Features')" 'ueguard:' ue_ok ue_risk DRAIN
+  # Slurm 24.11 keeps the Reason of any lifted drain.
+  lacks "$(scontrol show node | grep -vE 'Available|Reason='; scontrol show job "$job" | grep -E 'Comment|Features')" 'ueguard:' ue_ok ue_risk DRAIN
   [[ $(node_field n1 Comment) == 'rack 4' && $(node_field n1 features_act) == gpu ]]
 
   sed -i '/Plugins=ueguard/d; s/^NodeName=.*/& Features=gpu/' slurm.conf

@@ -3,12 +3,14 @@
 load engine
 
 start_backup() {
+  # Newer controllers insist on their name.
+  ln -s "$(readlink "/proc/$(<slurmctld.pid)/exe")" slurmctld
   printf '127.0.0.1 localhost primary\n127.0.0.2 backup\n' >hosts
   sed "s|/store/|/backup/|; /^\[metrics/,+1d" ueguard.conf >backup.conf
   sed "s|slurmctld.pid|backup.pid|; s|slurmctld.log|backup.log|; s|=localhost(|=primary(|" slurm.conf >backup.slurm.conf
   LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD }libnss_wrapper.so" NSS_WRAPPER_HOSTNAME=backup \
     NSS_WRAPPER_HOSTS=$PWD/hosts SLURM_CONF=$PWD/backup.slurm.conf UEGUARD_CONF=$PWD/backup.conf \
-    UEGUARD_CLUSTER_PART=backup setsid --fork ./recorded "$(readlink "/proc/$(<slurmctld.pid)/exe")" -D \
+    UEGUARD_CLUSTER_PART=backup setsid --fork ./recorded "$PWD/slurmctld" -D \
     </dev/null >backup.out 2>&1 3>&-
   eventually shows 'on standby' ueguard status --config backup.conf || { cat backup.out && false; }
 }
