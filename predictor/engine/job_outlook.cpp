@@ -13,6 +13,9 @@ namespace {
 
 // How far a node's clock may run ahead of the controller's.
 constexpr Seconds kClockSlack = 1min;
+// The controller calls a job running before its nodes have resumed it, and they drop a signal
+// until they have.
+constexpr Seconds kResumeTakes{5};
 // The token's list of nodes that a --ue-requeue job has been asked for.
 constexpr std::string_view kAskedFor = "for";
 constexpr std::size_t kMostAskedFor = 256;
@@ -69,6 +72,7 @@ void read_history(JobOutlook& outlook, const std::vector<const ClusterJob*>& com
   const Time disturbed = std::max(job.start, outlook.asked.value_or(job.start));
   outlook.facts.resting =
       outlook.checkpointing || now - disturbed <= settings.checkpoint.min_interval;
+  outlook.facts.resting |= job.resumed > job.start && now - job.resumed <= kResumeTakes;
   const double scale = settings.policy.time_scale;
   outlook.facts.unsaved = run_time_since(job, outlook.saved.value_or(job.start), now) * scale;
   if (job.deadline) outlook.facts.left = Duration(*job.deadline - now) * scale;

@@ -60,6 +60,9 @@ TEST(time_spent_suspended_is_no_exposure) {
   cluster.job().earlier_run = 2h;
   cluster.job().resumed = kNoon - 1h;
   EXPECT_EQ(cluster.exposure(), 6);
+  // Its nodes may not have resumed it yet.
+  cluster.job().resumed = kNoon - 2s;
+  EXPECT(cluster.outlook().facts.resting);
 }
 
 TEST(survival_lowers_exposure_and_so_raises_the_threshold) {
