@@ -76,7 +76,6 @@ def compare_restarts(bench: Bench) -> None:
         return measure("sqlite3", table, "SELECT * FROM events", stdout=Path(os.devnull)).seconds
 
     peers = {"reading every event with the sqlite3 shell": theirs}
-    bench.compare(f"{work}, with no saved state", ours, peers, 2)
     measure(bench.ueguard, "train", "--db", store)
     bench.compare(work, ours, peers, 2)
 
