@@ -36,7 +36,8 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings, char** mor
   std::signal(SIGPIPE, SIG_DFL);
   if (background) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ::setpriority(PRIO_PROCESS, 0, 19);
+    // Not the lowest: it holds the store for a moment, and the engine waits for that.
+    ::setpriority(PRIO_PROCESS, 0, 10);
   }
   ::execve(command[0], command, environment);
   ::_exit(kCannotRun);

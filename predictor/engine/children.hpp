@@ -25,7 +25,7 @@ class Children {
     // NAME=VALUE, on top of the engine's environment.
     std::vector<std::string> environment;
     Duration limit;
-    // It runs at the lowest priority, and ends with the engine.
+    // It runs at a low priority, and ends with the engine.
     bool background = false;
   };
 

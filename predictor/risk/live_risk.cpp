@@ -146,6 +146,8 @@ class LiveRisk::State {
   void resume() {
     sound_ = false;
     all_changed_ = true;
+    // Two states at once would double the engine's memory.
+    follower.emplace(store);
     const std::optional<std::string> bytes = store.blob(kStateBlob);
     if (!bytes) return;
     Follower saved(store);

@@ -6,6 +6,7 @@ UEGUARD_QUIET_MINUTES sets the length of the quiet spell; 60 is the whole hour.
 import math
 import os
 import re
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from harness import ROOT, Argument, Bench
-from private_cluster import Cluster, private_cluster
+from private_cluster import Cluster, private_cluster, wait_until
 
 PROBES = 8
 PAPER_INTERVAL = 60.0
@@ -48,8 +49,17 @@ class Machine:
         fields = Path(f"/proc/{pid}/stat").read_text().split()
         return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
+    def engine_pid(self) -> int:
+        return int(re.findall(r"process (\d+)", self.run("ueguard", "status"))[0])
+
+    def restart_engine(self) -> None:
+        old = self.engine_pid()
+        os.kill(old, signal.SIGTERM)
+        wait_until(lambda: re.search(rf"process (?!{old}\b)", self.run("ueguard", "status")) is not None,
+                   "a new engine")
+
     def engine_peak_mb(self) -> float:
-        pid = re.findall(r"process (\d+)", self.run("ueguard", "status"))[0]
+        pid = self.engine_pid()
         return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
     def node_updates(self) -> int:
@@ -129,6 +139,9 @@ def time_signals(bench: Bench) -> None:
     with cluster_of(bench, "--slurmds", PROBES, *options) as cluster:
         cluster.fill(opted_in=True)
         cluster.load_history()
+        bench.limit("The engine's peak memory while a year of history is loaded beside it",
+                    [cluster.engine_peak_mb()], 200, "MB")
+        cluster.restart_engine()
         (cluster.folder / "probe.sh").write_text(PROBE)
         for probe in range(1, PROBES + 1):
             cluster.run("sbatch", "-w", f"n{probe}", "--ue-checkpoint=B:USR1", "--ue-cost=20ms",
@@ -137,7 +150,7 @@ def time_signals(bench: Bench) -> None:
         conditions: dict[str, Callable[[], object]] = {
             "": lambda: time.sleep(0.1),
             ", during a storm": lambda: storm(cluster),
-            ", during retraining": lambda: cluster.run("nice", "-n", 19, "ueguard", "train", "--threads", 1),
+            ", during retraining": lambda: cluster.run("nice", "-n", 10, "ueguard", "train", "--threads", 1),
         }
         for name, step in conditions.items():
             with meanwhile(step):
@@ -146,7 +159,7 @@ def time_signals(bench: Bench) -> None:
             bench.report(f"From a log line to the signal{name}, 99th percentile",
                          "the paper's 60 s interval", [worst], [PAPER_INTERVAL], 30)
             bench.note(f"median {measured[len(measured) // 2]:.3f} s of {len(measured)}")
-        bench.limit("The engine's peak memory, storm included", [cluster.engine_peak_mb()], 200, "MB")
+        bench.limit("The engine's peak memory from a restart on, storm and retraining included", [cluster.engine_peak_mb()], 200, "MB")
 
 
 def time_quiet_spell(bench: Bench) -> None:
@@ -173,7 +186,6 @@ def time_quiet_spell(bench: Bench) -> None:
         bench.report(f"slurmctld's added CPU in a quiet {minutes:g} minutes", "squeue and sinfo every 30 s",
                      [max(ours - base, tick)], [max(theirs - base, tick)], 1)
         bench.note(f"{guarded.node_updates() - updates} node updates; a controller left alone took {base:.2f} s")
-        bench.limit("The engine's peak memory, quiet", [guarded.engine_peak_mb()], 200, "MB")
 
 
 def run(bench: Bench) -> None:
