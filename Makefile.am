@@ -64,6 +64,10 @@ check-programs: $(check_PROGRAMS)
 tidy-flags:
 	@printf '%s\n' $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS)
 
+# A folder in EXTRA_DIST is copied from the build folder too.
+dist-hook:
+	cd '$(distdir)/tests/bench' && rm -rf .deps .libs .dirstamp *.o __pycache__
+
 clean-local:
 	rm -rf stage stage.log stage-bin stage-plugins
 

@@ -53,7 +53,9 @@ ueguard.pc: $(srcdir)/%D%/libueguard/ueguard.pc.in Makefile
 		-e 's|@''includedir@|$(includedir)|' -e 's|@''VERSION@|$(VERSION)|' \
 		$(srcdir)/%D%/libueguard/ueguard.pc.in >$@
 
-EXTRA_DIST += tools/cluster tests/apps %D%/host/exports.map %D%/libueguard/ueguard.pc.in
+EXTRA_DIST += tests/apps/cavity tests/apps/count.c tests/apps/listen tests/apps/stoppable \
+	tests/apps/wait.f90 tests/apps/water
+EXTRA_DIST += tools/cluster %D%/host/exports.map %D%/libueguard/ueguard.pc.in
 
 dist_man_MANS += man/ueguard.7 man/libueguard.3 man/job_submit_ueguard.8 \
 	man/node_features_ueguard.8 man/spank_ueguard.8
