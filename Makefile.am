@@ -66,7 +66,8 @@ tidy-flags:
 
 # A folder in EXTRA_DIST is copied from the build folder too.
 dist-hook:
-	cd '$(distdir)/tests/bench' && rm -rf .deps .libs .dirstamp *.o __pycache__
+	cd '$(distdir)/tests/bench' && rm -rf .deps .dirstamp *.o __pycache__ \
+		submit/.deps submit/.dirstamp submit/.libs submit/*.o submit/*.lo submit/*.la
 
 clean-local:
 	rm -rf stage stage.log stage-bin stage-plugins
