@@ -71,7 +71,7 @@ boot_line() {
 
 @test "release removes all that ueguard set and nothing else, and queued jobs run without the plugins" {
   start_guarded drain.mode=act
-  scontrol update NodeName=n1 Comment='rack 4' AvailableFeatures=gpu
+  scontrol update NodeName=n1 Comment='rack 4' AvailableFeatures=gpu ActiveFeatures=gpu
   eventually is_steering
   job=$(submit -H -C gpu --ue-avoid --ue-checkpoint=USR1 --wrap true)
   has "$(job_field "$job" Feature)" 'gpu&ue_ok'
