@@ -132,7 +132,7 @@ steps_of() {
 
 @test "a request reaches only its own component of a heterogeneous job" {
   job=$(submit -n1 : -n1 --ue-checkpoint=USR1 --wrap '
-    srun --het-group=0 listen first &
+    srun --het-group=0 sh -c "echo \$SLURM_STEP_ID >first-step; exec listen first" &
     srun --het-group=1 --overlap sh -c "touch deaf; exec sleep 600" &
     srun --het-group=1 --overlap listen second &
     wait')
@@ -144,7 +144,8 @@ steps_of() {
     eventually heard second "$round"
   done
   has "$(steps_of "$((job + 1))")" 'listen sh'
-  heard first
+  # The components draw their steps' numbers from one counter.
+  heard_nothing first "$job.$(<first-step)"
 }
 
 @test "a step across two components survives a request to one" {
