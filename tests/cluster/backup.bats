@@ -17,15 +17,20 @@ start_backup() {
 
 @test "only the active controller's engine acts, through takeover and hand-back" {
   start_guarded drain.mode=act drain.max_nodes=4 drain.max_per_partition=4 drain.breaker=100 \
+    policy.time_scale=36000 checkpoint.min_interval=1s \
     --slurm 'SlurmctldHost=localhost(127.0.0.1)' --slurm 'SlurmctldHost=backup(127.0.0.2)' \
     --slurm SlurmctldTimeout=6 --slurm MessageTimeout=4 --slurm DebugFlags=NO_CONF_HASH
   start_backup
+  write_saver
+  job=$(SILENT=1 submit -J asked -w n1 --ue-checkpoint=B:USR1 --ue-cost=50min saver.sh)
+  eventually test -e asked.ready
   scontrol update NodeName=n4 State=DRAIN Reason=fan
   log_error n4 UE '-1 minute'
   log_error n1 UE
   eventually drained_are 'n1 n4'
   eventually shows last=held@ node_field n4 Comment
   scontrol update NodeName=n4 State=RESUME
+  eventually test -s asked.saves
 
   kill -TERM "$(<slurmctld.pid)"
   log_error n2 UE
@@ -42,6 +47,11 @@ start_backup() {
   accepts_jobs
   ueguard pause
   has "$(ueguard status --config backup.conf)" 'paused since'
-  [[ $(ueguard decisions --csv | cut -d, -f2,3 | xargs) == 'action,node drain,n1 drain,n3' ]]
+  [[ $(ueguard decisions --csv | cut -d, -f2,3 | sort | xargs) == 'action,node checkpoint,n1 drain,n1 drain,n3' ]]
   [[ $(ueguard decisions --csv --config backup.conf | cut -d, -f2,3 | xargs) == 'action,node drain,n2' ]]
+  for node in n1 n2 n3 n4; do counted "$node" 1; done
+  job_is "$job" RUNNING
+  [[ $(wc -l <asked.saves) == 1 ]]
+  ueguard release
+  drained_are ''
 }

@@ -7,6 +7,8 @@ if [[ -n ${CLUSTER_ENVIRONMENT-} ]]; then eval "$CLUSTER_ENVIRONMENT"; fi
 # The tests of one file share a cluster, so only files run side by side.
 export BATS_NO_PARALLELIZE_WITHIN_FILE=true
 
+DIMM='CPU_SrcID#0_MC#0_Chan#1_DIMM#0'
+
 cluster() {
   "$ROOT/tools/cluster" "$@"
 }
@@ -108,12 +110,20 @@ is_steering() {
   lacks "$answer" 'not steered'
 }
 
+# edac_line NODE CE|UE [DATE [ROW [LABEL]]]: what rsyslog writes for one error.
+edac_line() {
+  printf '%s %s kernel: EDAC MC0: 1 %s memory read error on %s (channel:1 slot:0 page:0x%x offset:0x0 grain:32 -  PhysicalRankId:0x1 Row:0x%x Column:0x%x Bank:0x1 BankGroup:0x2)\n' \
+    "$(date -u -d "${3:-now}" +%FT%TZ)" "$1" "$2" "${5:-$DIMM}" "$RANDOM" "${4:-7}" $((RANDOM % 128 * 8))
+}
+
+# log_error NODE CE|UE [...]: appends that line to the node's source.
+log_error() {
+  edac_line "$@" >>"$UEGUARD_CLUSTER/log/$1.log"
+}
+
 # put_at_risk NODE...: the kernel reports a UE on each, and the engine has seen it.
 put_at_risk() {
   local node
-  for node in "$@"; do
-    echo "$(date -Iseconds) $node kernel: EDAC MC0: 1 UE memory read error on" \
-      'CPU_SrcID#0_MC#0_Chan#1_DIMM#0 (channel:1 slot:0 page:0x70d3e1 offset:0x40 grain:32)'
-  done >>"$UEGUARD_CLUSTER/log/kernel.log"
+  for node in "$@"; do edac_line "$node" UE; done >>"$UEGUARD_CLUSTER/log/kernel.log"
   for node in "$@"; do eventually shows ue_risk node_field "$node" features_act; done
 }

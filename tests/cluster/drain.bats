@@ -125,7 +125,9 @@ load engine
   eventually drained_are 'n1 n2'
   reviewed
   drained_are 'n1 n2'
-  [[ $(decided breaker) == 1 ]]
+  [[ $(decided breaker) == 1 && $(decided drain) == 2 ]]
+  for node in n1 n2 n3 n4; do counted "$node" 1; done
+  accepts_jobs
 }
 
 @test "the drain program gets the node and the DIMM as text, and its failure is only logged" {

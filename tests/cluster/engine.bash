@@ -1,8 +1,6 @@
-# For the tests of the engine: a cluster with settings of their choosing, and the kernel's lines.
+# For the tests of the engine: a cluster with settings of their choosing, and what it has decided.
 # shellcheck source=common.bash
 source "${BASH_SOURCE[0]%/*}/common.bash"
-
-DIMM='CPU_SrcID#0_MC#0_Chan#1_DIMM#0'
 
 # start_guarded [SECTION.KEY=VALUE | CLUSTER OPTION...]: a cluster whose engine reviews it often.
 start_guarded() {
@@ -26,17 +24,6 @@ configure() {
   { awk -v section="[$1]" -v key="$2" '/^\[/ { here = $0 == section }
       !(here && $0 ~ "^" key " *=")' "$conf" && printf '[%s]\n%s = %s\n' "$@"; } >"$conf.new"
   mv "$conf.new" "$conf"
-}
-
-# edac_line NODE CE|UE [DATE [ROW [LABEL]]]: what rsyslog writes for one error.
-edac_line() {
-  printf '%s %s kernel: EDAC MC0: 1 %s memory read error on %s (channel:1 slot:0 page:0x%x offset:0x0 grain:32 -  PhysicalRankId:0x1 Row:0x%x Column:0x%x Bank:0x1 BankGroup:0x2)\n' \
-    "$(date -u -d "${3:-now}" +%FT%TZ)" "$1" "$2" "${5:-$DIMM}" "$RANDOM" "${4:-7}" $((RANDOM % 128 * 8))
-}
-
-# log_error NODE CE|UE [...]: appends that line to the node's source.
-log_error() {
-  edac_line "$@" >>"$UEGUARD_CLUSTER/log/$1.log"
 }
 
 # decided ACTION [OPTION...]: how many such decisions the store has.
@@ -86,4 +73,34 @@ trap 'date +%s >>"$SLURM_JOB_NAME.saves"; [[ -n ${SILENT-} ]] || ueguard checkpo
 touch "$SLURM_JOB_NAME.ready"
 while :; do sleep 0.1; done
 END
+}
+
+# start_acting [OPTION...]: the state that a fault must not disturb. After a UE, n4 is drained and
+# its job has been asked to checkpoint. The job's cost outlasts the test, so no second request is due.
+start_acting() {
+  start_guarded drain.mode=act drain.max_nodes=4 drain.max_per_partition=4 drain.breaker=100 \
+    policy.time_scale=36000 checkpoint.min_interval=1s "$@"
+  write_saver
+  ASKED=$(SILENT=1 submit -J asked -w n4 --ue-checkpoint=B:USR1 --ue-cost=50min saver.sh)
+  eventually test -e asked.ready
+  log_error n4 UE
+  eventually drained_are n4
+  eventually test -s asked.saves
+}
+
+# recovered NODE...: since start_acting, these have had one UE each. Every UE is counted once and has
+# drained its node once, the job was asked once, and ueguard still knows the drains as its own.
+recovered() {
+  local node
+  eventually drained_are "${*:+$* }n4"
+  accepts_jobs
+  reviewed
+  for node in "$@" n4; do
+    counted "$node" 1
+    [[ $(cat "$UEGUARD_CLUSTER"/*.log | grep -c "node $node reason set to: ueguard") == 1 ]]
+  done
+  job_is "$ASKED" RUNNING
+  [[ $(wc -l <asked.saves) == 1 ]]
+  ueguard release
+  drained_are ''
 }

@@ -1,9 +1,11 @@
 #!/usr/bin/env bats
-# Faults around the engine. After each, slurmctld takes jobs and every error is counted once.
+# Faults around the engine. After each, slurmctld takes jobs, every error is counted once, and no
+# request or drain is repeated or orphaned.
 load engine
 
 teardown() {
   if [[ -n ${MOUNTED-} ]]; then umount -l "$MOUNTED"; fi
+  [[ -n ${CLUSTER_ENVIRONMENT-} ]] || return 0
   tail -n 25 "$UEGUARD_CLUSTER/slurmctld.log"
   stop_cluster
 }
@@ -16,35 +18,34 @@ mount_or_skip() {
 }
 
 @test "on a full or read-only disk nothing is done unrecorded, and nothing is lost" {
-  start_guarded drain.mode=act drain.max_nodes=2
-  mount_or_skip "$PWD/disk" -t tmpfs -o size=4m,mode=750
-  configure store database "$PWD/disk/ueguard.db"
-  log_error n1 CE
-  eventually counted n1 1
-  cat /dev/zero >disk/filler || true
+  mount_or_skip "$BATS_TEST_TMPDIR/disk" -t tmpfs -o size=4m,mode=750
+  start_acting
+  configure store database "$MOUNTED/ueguard.db"
+  eventually counted n4 1
+  cat /dev/zero >"$MOUNTED/filler" || true
   for row in {1..3000}; do echo "$(date -u +%FT%TZ),n2,ce,1,A1,0,0,$row,0"; done |
     sed '1i time,node,kind,count,dimm,rank,bank,row,column' >log/n2.log
   log_error n1 UE
   eventually logged 'disk is full'
   accepts_jobs
-  [[ $(drained_nodes | wc -w) -le $(decided drain) ]]
-  rm disk/filler
-  eventually drained_are n1
+  [[ $(drained_nodes | wc -w) -le $((1 + $(decided drain))) ]]
+  rm "$MOUNTED/filler"
+  eventually drained_are 'n1 n4'
   eventually counted n2 3000
 
-  mount --bind disk disk && mount -o remount,bind,ro disk
+  mount --bind "$MOUNTED" "$MOUNTED" && mount -o remount,bind,ro "$MOUNTED"
   kill -KILL "$(engine_pid)"
   log_error n3 UE
   eventually logged 'Read-only file system'
   accepts_jobs
-  umount -l disk
-  eventually drained_are 'n1 n3'
-  counted n1 2
+  umount -l "$MOUNTED"
+  recovered n1 n3
+  counted n2 3000
   [[ $(decided drain) == 2 ]]
 }
 
 @test "a locked store delays the engine and loses nothing" {
-  start_guarded drain.mode=act
+  start_acting
   mkfifo hold
   { echo '.timeout 10000' && echo 'BEGIN IMMEDIATE; SELECT 1;' && cat hold; } 3>&- |
     sqlite3 store/ueguard.db >locked 3>&- &
@@ -52,17 +53,14 @@ mount_or_skip() {
   log_error n1 UE
   accepts_jobs
   PATIENCE=90 eventually logged 'locked'
-  drained_are ''
+  drained_are n4
   : >hold
-  eventually drained_are n1
-  counted n1 1
-  [[ $(decided drain) == 1 ]]
+  recovered n1
+  [[ $(decided drain) == 2 ]]
 }
 
 @test "a store of a newer version is neither used nor touched" {
-  start_guarded drain.mode=act
-  log_error n1 CE
-  eventually counted n1 1
+  start_acting
   sqlite3 store/ueguard.db '.backup newer.db'
   sqlite3 newer.db 'PRAGMA user_version = 999'
   before=$(cksum <newer.db)
@@ -70,28 +68,50 @@ mount_or_skip() {
   eventually logged 'newer'
   log_error n1 UE
   accepts_jobs
-  drained_are ''
+  drained_are n4
+  configure store database "$PWD/store/ueguard.db"
+  recovered n1
   [[ $(cksum <newer.db) == "$before" ]]
 }
 
 @test "a store that is damaged in the middle is set aside, and its drain is neither repeated nor lifted" {
-  start_guarded drain.mode=act
-  log_error n1 UE
-  eventually drained_are n1
-  since=$(node_field n1 TimeStamp)
+  start_acting
   sqlite3 store/ueguard.db '.backup damaged.db'
   head -c $(($(stat -c %s damaged.db) - 8192)) /dev/urandom | dd of=damaged.db bs=4096 seek=2 conv=notrunc
   configure store database "$PWD/damaged.db"
   eventually logged 'it is set aside as'
-  eventually counted n1 1
-  reviewed
-  drained_are n1
-  [[ $(decided drain) == 0 && $(node_field n1 TimeStamp) == "$since" ]]
+  log_error n1 UE
+  recovered n1
+  [[ $(decided drain) == 1 ]]
+}
+
+@test "a store that is deleted under the engine is built anew from the sources" {
+  start_acting
+  rm store/ueguard.db*
+  log_error n1 UE
+  eventually logged 'was removed or replaced'
+  recovered n1
+}
+
+@test "a model that is truncated or has one bit flipped is refused, and a UE still drains" {
+  start_acting
+  local size byte model
+  size=$(stat -c %s "$BUILD/starter.model")
+  head -c $((size - 1)) "$BUILD/starter.model" >cut.model
+  cp "$BUILD/starter.model" flipped.model
+  byte=$(od -An -tu1 -j $((size / 2)) -N1 flipped.model)
+  printf '%b' "\\x$(printf %02x $((byte ^ 1)))" | dd of=flipped.model bs=1 seek=$((size / 2)) conv=notrunc
+  for model in cut flipped; do
+    configure model starter "$PWD/$model.model"
+    eventually grep -q "error: ueguard: .*/$model.model" slurmctld.log
+  done
+  log_error n1 UE
+  recovered n1
 }
 
 @test "a source on a mount that hangs stops neither slurmctld nor doctor" {
-  start_guarded drain.mode=act
   [[ -w /dev/fuse ]] || skip 'this test needs /dev/fuse'
+  start_acting
   # A FUSE mount whose server never answers.
   exec {server}<>/dev/fuse
   mount_or_skip "$PWD/hung" -i -t fuse -o "fd=$server,rootmode=40000,user_id=0,group_id=0"
@@ -102,8 +122,7 @@ mount_or_skip() {
   run timeout 20 ueguard doctor
   has "$output" 'slurmctld'
   exec {server}>&-
-  eventually drained_are n1
-  counted n1 1
+  recovered n1
 }
 
 @test "the clock stepping either way repeats no signal and no drain" {
@@ -137,4 +156,6 @@ mount_or_skip() {
   eventually drained_are 'n1 n2'
   counted n1 1
   [[ $(decided drain) == 2 && $(wc -l <long.saves) == 1 ]]
+  ueguard release
+  drained_are ''
 }

@@ -3,13 +3,12 @@
 load engine
 
 @test "a hung engine is noticed and replaced, and slurmctld takes jobs meanwhile" {
-  start_guarded drain.mode=act
+  start_acting
   hung=$(engine_pid)
   kill -STOP "$hung"
   log_error n1 UE
   accepts_jobs
   until logged silent; do sleep 5 && ((SECONDS < 200)); done
-  eventually drained_are n1
+  recovered n1
   [[ ! -e /proc/$hung ]]
-  counted n1 1
 }

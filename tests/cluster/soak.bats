@@ -53,4 +53,6 @@ kill_controller() {
   reviewed
   touch once.saves
   [[ $(wc -l <once.saves) -le 1 && $(decided checkpoint) == 1 && $(decided resumed) == 0 ]]
+  ueguard release
+  drained_are ''
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Steering takes low-risk nodes first, and never rejects, delays or reboots anything.
 # Slurm left to itself takes the lowest numbers, so those are the nodes put at risk.
-load common
+load engine
 
 # A cluster that could reboot a node, and whose scheduler would wait an hour rather than do so.
 start_steering() {
@@ -57,10 +57,16 @@ nothing_rebooted() {
 
 @test "an admin's features work as without ueguard, and a user's constraint stays hard" {
   start_steering --slurm 'NodeName=DEFAULT Features=x86' --ueguard '[engine]' --ueguard 'interval = 1s'
-  [[ $(sinfo -V) == *\ 2[234].* ]] || skip 'this Slurm does not show a plugin the update'
   put_at_risk n1 n2
   eventually is_steering
-  scontrol update 'NodeName=n[2-3]' AvailableFeatures=x86,gpu
+  if [[ $(sinfo -V) == *\ 2[234].* ]]; then
+    scontrol update 'NodeName=n[2-3]' AvailableFeatures=x86,gpu
+  else
+    # This Slurm judges the update before a plugin sees it, so it takes the manual's longer form.
+    run -1 scontrol update 'NodeName=n[2-3]' AvailableFeatures=x86,gpu
+    [[ $(node_field n2 features_act) == x86,ue_risk ]]
+    scontrol update 'NodeName=n[2-3]' AvailableFeatures=x86,gpu,ue_ok,ue_risk ActiveFeatures=x86,gpu
+  fi
   [[ $(node_field n2 features_act) == x86,gpu,ue_risk && $(node_field n3 features_act) == x86,gpu,ue_ok ]]
   [[ $(nodes_given -C gpu) == n2 ]]
   [[ $(nodes_given -C gpu --ue-avoid) == n3 ]]
@@ -107,6 +113,7 @@ nothing_rebooted() {
   eventually job_is "$queued" COMPLETED
   [[ $(job_field "$queued" NodeList) == n[34] ]]
   nothing_rebooted
+  for node in n1 n2; do counted "$node" 1; done
 }
 
 @test "with no engine at work after a restart, new jobs run unsteered and steered ones run too" {

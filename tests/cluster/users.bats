@@ -55,3 +55,20 @@ as_user() {
   job_is "$job" RUNNING
   [[ ! -e theirs.saves && $(job_field "$job" Comment) == '(null)' ]]
 }
+
+@test "nothing that a user gives a job makes ueguard write where the user cannot" {
+  ((EUID == 0)) || skip 'this test needs root, to be a second user'
+  start_guarded drain.mode=act policy.time_scale=3600 checkpoint.min_interval=1s
+  chmod 755 . && mkdir -m 755 closed && mkdir -m 700 home && chown 65534 home
+  printf '[store]\ndatabase=%s/closed/s.db\n[metrics]\nfile=%s/closed/m.prom\n' "$PWD" "$PWD" |
+    as_user tee home/my.conf
+  job=$(as_user env UEGUARD_CONF="$PWD/home/my.conf" TMPDIR="$PWD/closed" sbatch --parsable -w n1 \
+    --chdir="$PWD/home" --job-name=../closed/name --comment="ueguard:{saved=$PWD/closed/saved}" \
+    --ue-checkpoint=USR1 --ue-step=../closed/step --wrap 'srun -J ../closed/step sleep 600')
+  eventually job_is "$job" RUNNING
+  log_error n1 UE
+  eventually has_decided checkpoint
+  reviewed
+  job_is "$job" RUNNING
+  [[ -z $(ls -A closed) ]]
+}
