@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <thread>
 
 #include "predictor/domain/error.hpp"
@@ -52,25 +53,45 @@ std::string last_line(const fs::path& path) {
   return last;
 }
 
-std::size_t tasks_in_queue(std::uint64_t job) {
+struct SubmittedArray {
+  std::uint64_t job = 0;
+  // Empty unless sbatch was given --clusters.
+  std::string cluster;
+};
+
+// sbatch prints "JOB" or "JOB;CLUSTER".
+std::optional<SubmittedArray> submitted_array(const fs::path& folder) {
+  const std::string answer = last_line(folder / "job");
+  const std::vector<std::string_view> parts = split(answer, ';');
+  const auto job = parts.empty() ? std::nullopt : parse_integer<std::uint64_t>(parts[0]);
+  if (!job) return std::nullopt;
+  return SubmittedArray{*job, std::string(parts.size() > 1 ? parts[1] : "")};
+}
+
+std::size_t tasks_in_queue(const SubmittedArray& array) {
   // A user's own filters could hide the job.
   const Answer queue = ask_shell(fmt::format(
-      "unset $(env | grep -o '^SQUEUE_[A-Z_]*'); squeue -h --all --array -o %i -j {} 2>&1", job));
-  if (queue.succeeded) return split(queue.text, '\n').size();
+      "unset $(env | grep -o '^SQUEUE_[A-Z_]*'); squeue -h --all --array -o %i -j {}{} 2>&1",
+      array.job, array.cluster.empty() ? "" : shell_words({"--clusters=" + array.cluster})));
+  if (queue.succeeded) {
+    // Every Slurm command also prints its complaints about slurm.conf.
+    const std::string prefix = fmt::format("{}_", array.job);
+    const std::vector<std::string_view> lines = split(queue.text, '\n');
+    return std::count_if(lines.begin(), lines.end(),
+                         [&](std::string_view line) { return starts_with(line, prefix); });
+  }
   // Slurm forgets a job some minutes after it ends.
   if (contains(queue.text, "Invalid job id")) return 0;
   throw Error(fmt::format("squeue failed: {}; run the command again to go on waiting for job {}",
-                          queue.text, job));
+                          queue.text, array.job));
 }
 
 void await_array(const fs::path& folder, const std::function<void(double)>& show) {
-  // sbatch adds ";CLUSTER" where there are several.
-  const std::string answer = last_line(folder / "job");
-  const auto job = parse_integer<std::uint64_t>(answer.substr(0, answer.find(';')));
-  if (!job) return;
+  const std::optional<SubmittedArray> array = submitted_array(folder);
+  if (!array) return;
   std::size_t most = 0;
   auto pause = kFirstPause;
-  for (std::size_t left = 0; (left = tasks_in_queue(*job)) > 0;) {
+  for (std::size_t left = 0; (left = tasks_in_queue(*array)) > 0;) {
     most = std::max(most, left);
     show(1 - static_cast<double>(left) / static_cast<double>(most));
     std::this_thread::sleep_for(pause);
@@ -104,9 +125,10 @@ void submit_array(const fs::path& folder, const JobArray& array) {
       "sbatch --job-name=ueguard-fault --output=/dev/null{} --parsable --array=0-{}{} 2>&1 >{}",
       shell_words(array.sbatch_options), array.tasks - 1, shell_words({folder / "script"}),
       shell_words({folder / "job"})));
-  if (refusal.succeeded) return;
+  if (refusal.succeeded && submitted_array(folder)) return;
   fs::remove_all(folder);
-  throw Error("cannot submit the job array: " + refusal.text);
+  if (!refusal.succeeded) throw Error("cannot submit the job array: " + refusal.text);
+  throw Error("sbatch printed no job id to wait for; give it neither --quiet nor --test-only");
 }
 
 }  // namespace

@@ -21,6 +21,14 @@ setup() {
   [[ $(echo *) == 'faults.db local.db' ]]
 }
 
+@test "Slurm's complaints about slurm.conf are not taken for tasks that still run" {
+  { cat "$SLURM_CONF" && echo ControlMachine=localhost; } >"$UEGUARD_CLUSTER/dated.conf"
+  export SLURM_CONF=$UEGUARD_CLUSTER/dated.conf
+  has "$(squeue 2>&1)" 'Ignoring ControlMachine'
+  run -0 timeout 60 "$BUILD/ueguard" fault inject --slurm --tasks 1 "${CAMPAIGN[@]}"
+  has "$output" '2 or so'
+}
+
 @test "the array of a command that was killed is merged by the next" {
   ueguard fault inject --slurm --tasks 2 --sbatch=--hold "${CAMPAIGN[@]}" 3>&- &
   eventually test -s faults.db.parts/job
@@ -41,6 +49,8 @@ setup() {
 @test "a refused array and a failed task say why" {
   run -1 ueguard fault inject --slurm --sbatch=--partition=absent "${CAMPAIGN[@]}"
   has "$output" 'cannot submit the job array' 'nvalid partition'
+  run -1 ueguard fault inject --slurm --sbatch=--test-only "${CAMPAIGN[@]}"
+  has "$output" 'no job id'
   run -1 ueguard fault inject --slurm --tasks 1 -- "$SUBJECT" fail 1
   has "$output" 'task 0 of the array did not finish' 'the deck is bad'
 }
