@@ -5,6 +5,7 @@ predictor_libs += libfaultmodel.la
 
 libpredictor_a_SOURCES += \
 	%D%/appraisal.cpp %D%/appraisal.hpp \
+	%D%/bytes.hpp \
 	%D%/campaign.cpp %D%/campaign.hpp \
 	%D%/campaign_file.cpp %D%/campaign_file.hpp \
 	%D%/evidence.cpp %D%/evidence.hpp \
@@ -63,7 +64,8 @@ tests_apps_probes_victim_LDFLAGS = -no-install
 dist_man_MANS += man/ueguard-fault.1 man/ueguard_fault.3
 dist_doc_DATA += docs/faults.md
 
-unit_tests_SOURCES += tests/unit/fault/plan_test.cpp tests/unit/fault/study_test.cpp
+unit_tests_SOURCES += tests/unit/fault/plan_test.cpp tests/unit/fault/study_test.cpp \
+	tests/unit/fault/workers_test.cpp
 EXTRA_DIST += tests/apps/decks tests/apps/fault-models tests/apps/formats \
 	tests/apps/probes/ranks.f90 tests/apps/probes/sums.f90
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/fault/bytes.hpp"
 #include "predictor/fault/workers.hpp"
 
 namespace ueguard {
@@ -111,6 +112,29 @@ class TrialRunner {
   const Post& post_;
 };
 
+// Stores trials in batches, since a commit takes as long as several short trials.
+class TrialKeeper {
+ public:
+  TrialKeeper(CampaignFile& file, const std::string& deck) : file_(file), deck_(deck) {}
+
+  void add(const Trial& trial) {
+    const auto now = std::chrono::steady_clock::now();
+    if (unsaved_.empty()) due_ = now + kCommitInterval;
+    unsaved_.push_back(trial);
+    if (now >= due_) commit();
+  }
+
+  void commit() {
+    if (!unsaved_.empty()) file_.add_trials(deck_, std::exchange(unsaved_, {}));
+  }
+
+ private:
+  CampaignFile& file_;
+  const std::string& deck_;
+  std::vector<Trial> unsaved_;
+  std::chrono::steady_clock::time_point due_;
+};
+
 // Deals the trials that are still to run among the workers.
 std::vector<std::vector<PlannedTrial>> deal_trials(const std::vector<PlannedTrial>& plan,
                                                    const std::vector<Trial>& stored,
@@ -143,21 +167,18 @@ DeckTally run_deck(CampaignFile& file, const Program& program, const std::string
   for (const DeckStructure& structure : survey.deck.structures) {
     if (structure.whole_exposure() == 0) tally.unpaged.push_back(structure.name);
   }
-  std::vector<Trial> unsaved;
-  auto next_commit = std::chrono::steady_clock::now();
+  TrialKeeper keeper(file, deck);
   const auto work = [&](std::size_t worker, const Post& post) {
     TrialRunner(program, survey, post).run(hands[worker], options.always_rerun);
   };
-  run_workers(hands.size(), work, [&](std::string_view message) {
+  const auto receive = [&](std::string_view message) {
     const auto finished = from_bytes<FinishedTrial>(message);
-    unsaved.push_back(finished.trial);
+    keeper.add(finished.trial);
     ++(finished.forked ? tally.forked : tally.rerun);
     show(static_cast<double>(tally.forked + tally.rerun) / total);
-    if (std::chrono::steady_clock::now() < next_commit) return;
-    file.add_trials(deck, std::exchange(unsaved, {}));
-    next_commit = std::chrono::steady_clock::now() + kCommitInterval;
-  });
-  file.add_trials(deck, unsaved);
+  };
+  run_workers(hands.size(), work, receive, [&] { keeper.commit(); });
+  keeper.commit();
   return tally;
 }
 

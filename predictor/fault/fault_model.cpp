@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "predictor/domain/error.hpp"
-#include "predictor/fault/workers.hpp"
+#include "predictor/fault/bytes.hpp"
 
 namespace ueguard {
 namespace {

@@ -14,6 +14,7 @@
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/fault/bytes.hpp"
 #include "predictor/fault/workers.hpp"
 
 namespace ueguard {

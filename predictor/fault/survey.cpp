@@ -10,6 +10,7 @@
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/fault/bytes.hpp"
 #include "predictor/fault/workers.hpp"
 #include "predictor/learn/dataset.hpp"
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ namespace ueguard {
 namespace {
 
 constexpr std::size_t kLongestMessage = 4096;
+constexpr timeval kLull{0, 250'000};
 // A message's first byte.
 constexpr char kNews = 'n', kFailure = 'f', kFinished = 'd';
 
@@ -88,10 +90,15 @@ struct Crew {
   std::vector<pid_t> workers;
 };
 
-void receive_all(const Crew& crew, const Post& receive) {
+void receive_all(const Crew& crew, const Post& receive, const std::function<void()>& lull) {
+  ::setsockopt(crew.inbox.get(), SOL_SOCKET, SO_RCVTIMEO, &kLull, sizeof kLull);
   std::array<char, kLongestMessage + 1> message{};
   for (std::size_t working = crew.workers.size(); working > 0;) {
     const ssize_t size = ::recv(crew.inbox.get(), message.data(), message.size(), 0);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) {
+      if (lull) lull();
+      continue;
+    }
     if (size <= 0) throw Error("a process that ran trials was killed; run the command again");
     const std::string_view body(message.data() + 1, static_cast<std::size_t>(size) - 1);
     if (message[0] == kFailure) throw Error(std::string(body));
@@ -102,7 +109,7 @@ void receive_all(const Crew& crew, const Post& receive) {
 }  // namespace
 
 void run_workers(std::size_t count, const std::function<void(std::size_t, const Post&)>& work,
-                 const Post& receive) {
+                 const Post& receive, const std::function<void()>& lull) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw system_failure("socketpair");
@@ -122,7 +129,7 @@ void run_workers(std::size_t count, const std::function<void(std::size_t, const 
     crew.workers.push_back(worker);
   }
   outbox = Descriptor();
-  receive_all(crew, receive);
+  receive_all(crew, receive, lull);
 }
 
 // Launchers put their ranks in other process groups. But whatever a dead child leaves becomes this

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <functional>
 #include <string_view>
 
@@ -12,26 +11,15 @@ namespace ueguard {
 using Post = std::function<void(std::string_view)>;
 
 // Runs `work` with 0 to count - 1, each in a process of its own, and gives what they post to
-// `receive`. If one throws, all are stopped and its message is thrown here.
+// `receive`. If one throws, all are stopped and its message is thrown here. `lull` is called
+// whenever nothing has come for a quarter of a second.
 //
 // A worker has its own process group and adopts its orphans. It gets SIGTERM when the caller dies,
 // and has that and SIGCHLD blocked, so it must wait for them.
 void run_workers(std::size_t count, const std::function<void(std::size_t, const Post&)>& work,
-                 const Post& receive);
+                 const Post& receive, const std::function<void()>& lull = {});
 
 // In a worker: kills and reaps all that it has started, and all that they have.
 void end_descendants();
-
-template <class Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-template <class Plain>
-Plain from_bytes(std::string_view bytes) {
-  Plain value;
-  std::memcpy(&value, bytes.data(), sizeof value);
-  return value;
-}
 
 }  // namespace ueguard
