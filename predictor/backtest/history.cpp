@@ -1,10 +1,13 @@
 #include "predictor/backtest/history.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <unordered_map>
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/features/inventory.hpp"
 #include "predictor/ingest/csv_table.hpp"
 
 namespace ueguard {
@@ -92,6 +95,18 @@ void label_the_rest(Walk& walk, Seconds window) {
   }
 }
 
+// Only in the memory whose UEs count, or draining on storms would pay for nothing.
+std::vector<Flip> storms_in(const Store& store, const Walk& walk, const std::string& maker) {
+  const Inventory inventory(walk.fleet);
+  StormFinder storms;
+  store.scan(walk.span, [&](const Event& event) {
+    if (event.kind != Kind::ce || inventory.slot(event.slot).gpu) return;
+    if (!maker.empty() && !inventory.made_by(event.slot, event.time, maker)) return;
+    storms.add(event.time, event.node, event.count);
+  });
+  return storms.finish();
+}
+
 }  // namespace
 
 void StormFinder::add(Time time, NodeId node, std::uint32_t ces) {
@@ -124,14 +139,12 @@ std::vector<Flip> StormFinder::finish() {
 
 History history_of(const Store& store, const WalkOptions& options) {
   History history;
-  StormFinder storms;
   store.reading([&] {
     history.walk = walk_forward(store, options);
-    store.scan({}, [&](const Event& event) {
-      if (event.kind == Kind::ce) storms.add(event.time, event.node, event.count);
-    });
+    history.storms = storms_in(store, history.walk, options.maker);
   });
-  history.storms = storms.finish();
+  // The walk's examples and features lay in small blocks, which the replay's arrays cannot reuse.
+  ::malloc_trim(0);
   return history;
 }
 

@@ -54,6 +54,7 @@ class Placer {
   // Jobs start in the trace's order, each when the trace says or as soon after as it fits.
   void run() {
     const Time log_end = scene_.timeline.span.to;
+    reserve_nodes(log_end);
     for (std::size_t i = first_job_; i < workload_.jobs.size(); ++i) {
       const TraceJob& job = workload_.jobs[i];
       advance(std::min(std::max(now_, job.start + shift_), log_end));
@@ -72,6 +73,18 @@ class Placer {
     std::uint32_t jobs = 0;
   };
   using LateEnd = std::pair<Time, std::size_t>;
+
+  // This list is most of a replay's memory, and growing it would hold it twice.
+  void reserve_nodes(Time log_end) {
+    if (out_.nodes.capacity() > 0) return;
+    std::size_t count = 0;
+    for (std::size_t i = first_job_; i < workload_.jobs.size(); ++i) {
+      if (workload_.jobs[i].start + shift_ >= log_end) break;
+      count += workload_.jobs[i].nodes;
+    }
+    // Later placements reuse it, and may have a few more.
+    out_.nodes.reserve(static_cast<std::size_t>(1.125 * scene_.listed_share() * count));
+  }
 
   Time next_traced_end() const {
     return next_end_ != workload_.ends.end() ? next_end_->time + shift_ : Time::max();

@@ -2,6 +2,7 @@
 // Checkpoints and UEs do not move jobs, so one placement serves every checkpoint policy.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -18,6 +19,11 @@ struct Scene {
   const Workload& workload;
   const Settings& settings;
   std::uint64_t seed = 1;
+
+  // The share of the jobs' nodes that are not anonymous.
+  double listed_share() const {
+    return workload.named() ? 1 : std::min(1.0 * timeline.nodes / workload.machine_nodes, 1.0);
+  }
 };
 
 enum class DrainRule { never, ce_count, prediction };

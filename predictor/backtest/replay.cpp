@@ -125,12 +125,10 @@ std::size_t default_placements(const Scene& scene) {
   constexpr double kWork = 4e7;
   const Workload& workload = scene.workload;
   const Timeline& timeline = scene.timeline;
-  const double listed =
-      workload.named() ? 1 : std::min(1.0 * timeline.nodes / workload.machine_nodes, 1.0);
   double per_loop = 0;
   for (const TraceJob& job : workload.jobs) {
     if (job.start >= Time(workload.period)) break;
-    per_loop += 1 + job.nodes * listed / 4;
+    per_loop += 1 + job.nodes * scene.listed_share() / 4;
   }
   const double work =
       per_loop * (Duration(timeline.span.to - timeline.span.from) / workload.period) +

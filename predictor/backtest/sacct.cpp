@@ -149,7 +149,7 @@ JobTrace read_sacct(TextInput& input, const TraceOptions& options) {
   if (!header) {
     throw InputError(input.name(), 1,
                      "the header lacks Start, End or Elapsed, or NodeList or NNodes; run sacct "
-                     "--parsable2 --format=JobID,Start,Elapsed,Timelimit,NodeList");
+                     "-a -X -D --parsable2 --format=JobID,Start,Elapsed,Timelimit,NodeList");
   }
   // `sacct --parsable` ends each line with a separator.
   const std::size_t named = header->names.size() - (header->names.back().empty() ? 1 : 0);
