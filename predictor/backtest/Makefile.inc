@@ -27,7 +27,8 @@ dist_doc_DATA += docs/backtest.md docs/backtest.png docs/policy.md
 
 ueguard_SOURCES += \
 	tools/ueguard/backtest.cpp \
-	tools/ueguard/backtest_listings.cpp tools/ueguard/backtest_listings.hpp
+	tools/ueguard/backtest_listings.cpp tools/ueguard/backtest_listings.hpp \
+	tools/ueguard/output_file.cpp tools/ueguard/output_file.hpp
 
 unit_tests_SOURCES += \
 	tests/unit/backtest/inputs_test.cpp tests/unit/backtest/replay_test.cpp \

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "predictor/backtest/chart.hpp"
 #include "predictor/domain/text.hpp"
 
 namespace ueguard {
@@ -31,13 +32,7 @@ constexpr std::array<std::string_view, FAULT_STAGES> kStageHeadings = {
 constexpr std::array<std::string_view, FAULT_BIT_BUCKETS> kBitHeadings = {"lowest", "low", "high",
                                                                           "highest"};
 
-std::string html_text(std::string_view text) {
-  std::string safe;
-  for (const char c : printable(text)) {
-    safe += contains("<>&\"'", {&c, 1}) ? fmt::format("&#{};", int{c}) : std::string(1, c);
-  }
-  return safe;
-}
+std::string shown(std::string_view name) { return escape_html(printable(name)); }
 
 struct Fragility {
   Share overall;
@@ -91,7 +86,7 @@ std::string fragility_map(const FaultEvidence& evidence, fault_kind kind) {
   const bool has_bits = kind != FAULT_PAGE_LOSS;
   std::string html = fmt::format("<h3>{}</h3>\n{}", kFaultNames[kind], map_head(stages, has_bits));
   for (const auto& [name, row] : rows) {
-    html += fmt::format("<tr><th>{}</th>{}{}", html_text(name), heat_cell(row.overall), kGap);
+    html += fmt::format("<tr><th>{}</th>{}{}", shown(name), heat_cell(row.overall), kGap);
     for (const std::uint32_t stage : stages) html += heat_cell(row.by_stage[stage]);
     if (has_bits) html += kGap;
     for (const Share& bucket : row.by_bits) html += has_bits ? heat_cell(bucket) : "";
@@ -102,7 +97,7 @@ std::string fragility_map(const FaultEvidence& evidence, fault_kind kind) {
 
 std::string learners_section(const FaultEvidence& studied, const Study& study) {
   const auto decks = [&](bool held_out) {
-    return html_text(fmt::format("{}", fmt::join(studied.deck_names(held_out), ", ")));
+    return shown(fmt::format("{}", fmt::join(studied.deck_names(held_out), ", ")));
   };
   std::string html = fmt::format(
       "<h2>Learners, on {} faults</h2>\n<p>Trained on {}. Measured on {}, with 95% intervals. "
@@ -121,7 +116,7 @@ std::string learners_section(const FaultEvidence& studied, const Study& study) {
   for (const Importance& importance : study.importances) {
     html += fmt::format(
         R"(<tr><th>{0}</th><td><meter value="{1:.3f}"></meter></td><td>{1:.2f}</td></tr>)",
-        html_text(importance.feature), importance.share);
+        shown(importance.feature), importance.share);
   }
   return html + "\n</table>\n";
 }

@@ -3,7 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
+
 namespace ueguard {
+
+fault_kind require_fault_kind(std::string_view name) {
+  const auto kind = parse_name<fault_kind>(kFaultNames, trim(name));
+  if (!kind) throw UsageError(quote(name) + " is not transient, permanent or page-loss");
+  return *kind;
+}
 
 bool agrees(const std::vector<NamedResult>& run, const std::vector<NamedResult>& clean) {
   const auto close = [](const NamedResult& got, const NamedResult& right) {

@@ -17,6 +17,9 @@ inline constexpr std::array<std::string_view, 3> kFaultNames = {"transient", "pe
                                                                 "page-loss"};
 inline constexpr std::array<std::string_view, 2> kFeatureSetNames = {"paper", "hardware"};
 
+// Throws a UsageError unless it is one of kFaultNames.
+fault_kind require_fault_kind(std::string_view name);
+
 // The three after `innocuous` are errors. A missed trial ended before its fault could strike.
 enum class Outcome : std::uint8_t { innocuous, wrong, crashed, slow, missed };
 inline constexpr std::array<std::string_view, 5> kOutcomeNames = {"innocuous", "wrong", "crashed",

@@ -104,6 +104,31 @@ replay() {
   done
 }
 
+@test "--maker leaves out the other makers' UEs, and their storms" {
+  local maker ues=0 drains=0
+  measure() {
+    run -0 --separate-stderr ueguard backtest --db "$SIMULATED" --placements 1 --csv "$@"
+    [[ $stderr =~ ([0-9]+)\ UEs?\ \(the\ first ]]
+    UES=${BASH_REMATCH[1]} DRAINS=$(awk -F, '$1 == "ce-count" { print $9 }' <<<"$output")
+  }
+  printf '[drain]\nmax_nodes = 100%%\nmax_per_partition = 100%%\nbreaker = 100%%\n' >uncapped.conf
+  for maker in MakerA MakerB makerc; do
+    measure --config uncapped.conf --maker "$maker"
+    ues=$((ues + UES)) drains=$((drains + DRAINS))
+  done
+  # Each simulated node has one maker.
+  measure --config uncapped.conf
+  ((ues == UES && drains == DRAINS && drains > 0))
+}
+
+@test "the page never overwrites a file that the backtest reads" {
+  cp "$SIMULATED" site.db
+  run -2 ueguard backtest --db site.db --html ./site.db
+  has "$output" '--html would overwrite "site.db"'
+  cmp site.db "$SIMULATED"
+  run -2 ueguard backtest --predictions p.csv --ues u.csv --html u.csv
+}
+
 @test "gzipped sacct jobs run where and when they did, and give the UEs their costs" {
   gzip >jobs.gz <<EOF
 JobID|Start|Elapsed|Timelimit|NodeList

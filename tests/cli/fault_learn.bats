@@ -56,6 +56,14 @@ victim() {
   lacks "$(<page.html)" '<b>' '<script' http
 }
 
+@test "a link or a pipe that is named for output is written to, not replaced" {
+  ln -s kept.model link.model
+  ueguard fault learn --model link.model --html >(cat >page.html)
+  wait $!
+  [[ -L link.model ]] && cmp kept.model faults.model
+  has "$(<page.html)" '</html>'
+}
+
 @test "bad files and options are refused, with the remedy" {
   run -1 ueguard fault learn --db absent.db
   has "$output" 'absent.db: No such file' 'ueguard fault inject makes it'

@@ -1,12 +1,11 @@
 // ueguard backtest: what each policy would have saved on this site's errors and jobs.
 #include <fmt/core.h>
 
-#include <fstream>
-
 #include "predictor/backtest/page.hpp"
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
 #include "tools/ueguard/backtest_listings.hpp"
+#include "tools/ueguard/output_file.hpp"
 #include "tools/ueguard/progress.hpp"
 #include "tools/ueguard/site.hpp"
 
@@ -63,6 +62,9 @@ class BacktestCommand : public Command {
   ExitStatus run() override {
     check_usage();
     Settings settings = site_.settings();
+    refuse_to_overwrite(
+        "--html", html_,
+        {settings.store.database, site_.settings_path(), predictions_, ues_, jobs_});
     if (checkpoint_cost_) settings.checkpoint.default_cost = *checkpoint_cost_;
     walk_.mitigation_cost = node_hours(1, settings.checkpoint.default_cost);
     walk_.threads = threads_;
@@ -76,7 +78,7 @@ class BacktestCommand : public Command {
     const History history = predictions_.empty()
                                 ? score_store(settings)
                                 : read_predictions(predictions_, ues_, zone, walk_.window);
-    if (accounting_ == Accounting::paper && !trace && html_.empty()) {
+    if (accounting_ == Accounting::paper && !replays()) {
       list_paper_accounting(style_, history.walk, walk_, ue_costs(history.walk));
     } else {
       report(history, jobs_for(history.walk, std::move(trace)), settings);
@@ -139,6 +141,10 @@ class BacktestCommand : public Command {
     refuse(style_.csv && style_.json, "give --csv or --json, not both");
   }
 
+  bool replays() const {
+    return accounting_ == Accounting::paper ? !jobs_.empty() || !html_.empty() : !calibration_;
+  }
+
   // Outside predictions give the same result wherever they are read.
   Zone zone_of(const Settings& settings) const {
     if (!timezone_.empty()) return Zone(timezone_);
@@ -150,7 +156,9 @@ class BacktestCommand : public Command {
     Progress progress("scoring, a week at a time");
     WalkOptions options = walk_;
     options.progress = [&](double done) { progress.show(done); };
-    return history_of(Store(settings.store.database, Store::Access::read), options);
+    const Store store(settings.store.database, Store::Access::read);
+    // Only a replay needs the storms, which take a second pass over the events.
+    return replays() ? history_of(store, options) : History{walk_forward(store, options), {}};
   }
 
   JobTrace jobs_for(const Walk& walk, std::optional<JobTrace> trace) const {
@@ -192,9 +200,7 @@ class BacktestCommand : public Command {
     } else {
       list_policies(style_, backtest, findings);
     }
-    if (!html_.empty() && !(std::ofstream(html_) << page_of(backtest, findings) << std::flush)) {
-      throw system_failure(html_);
-    }
+    if (!html_.empty()) write_output(html_, page_of(backtest, findings));
   }
 
   Site site_;

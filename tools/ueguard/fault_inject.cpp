@@ -89,11 +89,7 @@ class FaultInject : public Command {
 
  private:
   void take_kinds(const std::string& text) {
-    for (const std::string_view name : split(text, ',')) {
-      const auto kind = parse_name<fault_kind>(kFaultNames, trim(name));
-      if (!kind) throw UsageError(quote(name) + " is not transient, permanent or page-loss");
-      kinds_.push_back(*kind);
-    }
+    for (const std::string_view name : split(text, ',')) kinds_.push_back(require_fault_kind(name));
   }
 
   void take_part(const std::string& text) {

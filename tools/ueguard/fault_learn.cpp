@@ -1,15 +1,14 @@
 // ueguard fault learn: learn from a campaign which faults a program survives.
 #include <fmt/ranges.h>
-#include <sys/stat.h>
 
 #include <cmath>
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
-#include "predictor/engine/small_file.hpp"
 #include "predictor/fault/page.hpp"
 #include "tools/ueguard/command.hpp"
 #include "tools/ueguard/listing.hpp"
+#include "tools/ueguard/output_file.hpp"
 #include "tools/ueguard/progress.hpp"
 
 namespace ueguard {
@@ -39,13 +38,6 @@ void list_candidates(const Study& study, ListingStyle style) {
   listing.finish();
 }
 
-bool is_same_file(const std::string& one, const std::string& other) {
-  struct stat a {
-  }, b{};
-  return one == other || (::stat(one.c_str(), &a) == 0 && ::stat(other.c_str(), &b) == 0 &&
-                          a.st_dev == b.st_dev && a.st_ino == b.st_ino);
-}
-
 class FaultLearn : public Command {
  public:
   void declare(Options& options) override {
@@ -53,7 +45,7 @@ class FaultLearn : public Command {
     options.add("--model FILE", model_path_, "Where to save the model (faults.model)");
     options.add("--html FILE", page_path_, "Draw which structures are fragile, and when");
     options.add(
-        "--fault KIND", [this](const std::string& text) { take_kind(text); },
+        "--fault KIND", [this](const std::string& text) { kind_ = require_fault_kind(text); },
         "transient, permanent or page-loss (page-loss, if the campaign has it)");
     options.add(
         "--features SET", [this](const std::string& text) { take_features(text); },
@@ -69,10 +61,8 @@ class FaultLearn : public Command {
   }
 
   ExitStatus run() override {
-    if (is_same_file(path_, model_path_) || is_same_file(path_, page_path_) ||
-        is_same_file(model_path_, page_path_)) {
-      throw UsageError("--db, --model and --html must be different files");
-    }
+    refuse_to_overwrite("--model", model_path_, {path_});
+    refuse_to_overwrite("--html", page_path_, {path_, model_path_});
     CampaignFile file(path_, CampaignFile::Access::read);
     const FaultEvidence campaign = FaultEvidence::load(file);
     const fault_kind kind = choose_kind(campaign);
@@ -88,18 +78,13 @@ class FaultLearn : public Command {
     say(fmt::format("Trained on: {}", fmt::join(studied.deck_names(false), ", ")));
     say(fmt::format("Measured on: {}", fmt::join(studied.deck_names(true), ", ")));
     list_candidates(study, style_);
-    if (!page_path_.empty()) replace_file(page_path_, fault_page(campaign, studied, study));
+    if (!page_path_.empty()) write_output(page_path_, fault_page(campaign, studied, study));
     explain(study);
     save(study, kind);
     return kDone;
   }
 
  private:
-  void take_kind(const std::string& text) {
-    kind_ = parse_name<fault_kind>(kFaultNames, text);
-    if (!kind_) throw UsageError(quote(text) + " is not transient, permanent or page-loss");
-  }
-
   void take_features(const std::string& text) {
     features_ = parse_name<fault_features>(kFeatureSetNames, text);
     if (!features_) throw UsageError(quote(text) + " is not paper or hardware");
@@ -147,7 +132,7 @@ class FaultLearn : public Command {
                       "short of {:g}%; train on more decks, or on decks more like those",
                       with_interval(chosen.caught), 100 * study_.catch_rate));
     }
-    replace_file(model_path_, study.model->bytes());
+    write_output(model_path_, study.model->bytes());
     say(fmt::format("Saved the {} model in {}", name_of(chosen.recipe.learner), model_path_));
     if (kind != FAULT_PAGE_LOSS || study_.features != FAULT_HARDWARE) {
       return say("It is for study: the handler needs --fault page-loss --features hardware.");
@@ -169,7 +154,7 @@ class FaultLearn : public Command {
 };
 
 const Registered<FaultLearn> kFaultLearn(Group::application, "fault learn",
-                                         "learn which of them it survives");
+                                         "Learn which faults a program survives");
 
 }  // namespace
 }  // namespace ueguard
