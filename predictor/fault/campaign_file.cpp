@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
@@ -47,8 +47,9 @@ std::optional<Trial> read_trial(const Query& row, const std::vector<std::string>
   const auto kind = parse_name<fault_kind>(kFaultNames, fault);
   const auto outcome = parse_name<Outcome>(kOutcomeNames, ending);
   at.structure = place_among(structures, structure);
-  if (!kind || !outcome || at.structure == structures.size() || at.stage >= FAULT_STAGES ||
-      at.bits >= FAULT_BIT_BUCKETS || owns > FAULT_MOST_OWN || own.size() != owns * sizeof(float)) {
+  if (!kind || !outcome || !std::binary_search(structures.begin(), structures.end(), structure) ||
+      at.stage >= FAULT_STAGES || at.bits >= FAULT_BIT_BUCKETS || owns > FAULT_MOST_OWN ||
+      own.size() != owns * sizeof(float)) {
     return std::nullopt;
   }
   trial.kind = *kind;

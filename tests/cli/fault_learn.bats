@@ -74,6 +74,9 @@ victim() {
   run -2 ueguard fault learn --hold-out 9
   run -2 ueguard fault learn --catch 100%
   run -2 ueguard fault learn --model ./faults.db
+  cp faults.db stray.db && sqlite3 stray.db "UPDATE trial SET structure = 'a' WHERE stage = 7"
+  run -1 ueguard fault learn --db stray.db
+  has "$output" 'or a damaged one'
   sqlite3 faults.db 'DELETE FROM trial WHERE deck > 1'
   run -1 ueguard fault learn
   has "$output" 'at least two decks'
