@@ -50,12 +50,11 @@ class BacktestCommand : public Command {
                "how costs are counted");
     options.add(
         "--ue-cost NODE_HOURS", [this](const std::string& text) { add_ue_costs(text); },
-        "what a UE costs in the paper's accounting (5,50,500)", Options::kAny);
+        "what a UE costs in the paper's accounting (default: 5,50,500)", Options::kAny);
     options.flag("--calibration", calibration_, "list predicted and observed UEs instead");
     options.add("--html FILE", html_, "also write a page to show others");
-    options.add("--seed N", walk_.seed, "for the models and the placements (1)");
-    options.add("--threads N", threads_, "the result is the same for any number (every core)", 1,
-                1024);
+    options.add("--seed N", walk_.seed, "for the models and the placements (default: 1)");
+    options.add("--threads N", threads_, "how many to use (default: one a core)", 1, 1024);
     style_.declare(options);
   }
 
@@ -88,26 +87,30 @@ class BacktestCommand : public Command {
 
  private:
   void declare_replay(Options& options) {
-    options.add("--jobs FILE", jobs_, "an SWF trace or sacct --parsable2 output (simulated jobs)");
+    options.add("--jobs FILE", jobs_,
+                "an SWF trace or sacct --parsable2 output (default: simulated jobs)");
     options.add("--cores-per-node N", cores_per_node_, "for a trace that counts processors", 1,
                 100'000);
-    options.add("--nodes N", nodes_, "the machine's size (the trace's)", 1, kMostMachineNodes);
+    options.add("--nodes N", nodes_, "the machine's size (default: the trace's)", 1,
+                kMostMachineNodes);
     options.flag("--shrink", shrink_, "scale the machine and its jobs to the log's nodes");
     const auto take_cost = [this](const std::string& text) {
       checkpoint_cost_ = require_duration(text);
       if (checkpoint_cost_ < 1ms) throw UsageError("it must be at least 1ms");
     };
-    options.add("--checkpoint-cost TIME", take_cost, "how long a checkpoint takes (default_cost)");
-    options.add("--placements N", placements_, "how often to replay (for a few seconds)", 1,
-                100'000);
+    options.add("--checkpoint-cost TIME", take_cost,
+                "how long a checkpoint takes (default: [checkpoint] default_cost)");
+    options.add("--placements N", placements_,
+                "how often to replay (default: 20 to 1000, by the work)", 1, 100'000);
   }
 
   void declare_scoring(Options& options) {
-    options.add("--window TIME", seconds_into(walk_.window, 1s), "how far ahead to predict (24h)");
+    options.add("--window TIME", seconds_into(walk_.window, 1s),
+                "how far ahead to predict (default: 24h)");
     options.add("--interval TIME", seconds_into(walk_.interval, 1s),
-                "between a DIMM's scores (1min)");
+                "between a DIMM's scores (default: 1min)");
     options.add("--lead-time TIME", seconds_into(walk_.lead_time, 0s),
-                "the least useful warning (2min)");
+                "the least useful warning (default: 2min)");
     options.add("--maker NAME", walk_.maker, "only this maker's DIMMs");
     add_choice(options, "--learner NAME", walk_.learner, kLearnerNames, "the model");
     add_choice(options, "--sampling NAME", walk_.sampling, kSamplingNames,

@@ -53,26 +53,26 @@ void list_outcomes(CampaignFile& file, ListingStyle style) {
 class FaultInject : public Command {
  public:
   void declare(Options& options) override {
-    options.add("--db FILE", path_, "The campaign's file (faults.db)");
-    options.add("--deck INPUT", decks_, "An input to put in place of {}, or last; may be repeated");
+    options.add("--db FILE", path_, "the campaign's file (default: faults.db)");
+    options.add("--deck INPUT", decks_, "an input to put in place of {}, or last; may be repeated");
     options.add(
         "--fault KIND", [this](const std::string& text) { take_kinds(text); },
-        "transient, permanent or page-loss; may be repeated (all three)", Options::kAny);
+        "transient, permanent or page-loss; may be repeated (default: all)", Options::kAny);
     options.add("--trials N", campaign_.plan.trials,
-                "Trials for each structure, bit bucket and progress bucket (10)", 1, 10000);
-    options.add("--seed N", campaign_.plan.seed, "Chooses the faults (1)");
-    options.add("--jobs N", campaign_.workers, "Trials to run at once (1)", 1, 1024);
-    options.flag("--rerun", campaign_.always_rerun, "Never fork; start the program for each trial");
+                "for each structure, bit bucket and progress bucket (default: 10)", 1, 10000);
+    options.add("--seed N", campaign_.plan.seed, "chooses the faults (default: 1)");
+    options.add("--jobs N", campaign_.workers, "trials to run at once (default: 1)", 1, 1024);
+    options.flag("--rerun", campaign_.always_rerun, "never fork; start the program for each trial");
     options.flag("--at-calls", campaign_.plan.at_calls,
-                 "Lose pages only at reports of progress, so that outcomes repeat exactly");
-    options.flag("--slurm", on_slurm_, "Run as a job array, and merge its results");
-    options.add("--tasks N", array_.tasks, "The size of the job array (8)", 1, 1000);
-    options.add("--sbatch OPTION", array_.sbatch_options, "Pass this to sbatch; may be repeated");
+                 "lose pages only at reports of progress, so that outcomes repeat");
+    options.flag("--slurm", on_slurm_, "run as a job array, and merge its results");
+    options.add("--tasks N", array_.tasks, "the size of the job array (default: 8)", 1, 1000);
+    options.add("--sbatch OPTION", array_.sbatch_options, "pass this to sbatch; may be repeated");
     options.add(
         "--part I/N", [this](const std::string& text) { take_part(text); },
-        "Run one part of the trials, as a task of the array does");
+        "run one part of the trials, as a task of the array does");
     style_.declare(options);
-    options.add("PROGRAM", command_, "The program and its arguments, after --",
+    options.add("PROGRAM", command_, "the program and its arguments, after --",
                 Options::kAtLeastOne);
   }
 

@@ -41,22 +41,22 @@ void list_candidates(const Study& study, ListingStyle style) {
 class FaultLearn : public Command {
  public:
   void declare(Options& options) override {
-    options.add("--db FILE", path_, "The campaign's file (faults.db)");
-    options.add("--model FILE", model_path_, "Where to save the model (faults.model)");
-    options.add("--html FILE", page_path_, "Draw which structures are fragile, and when");
+    options.add("--db FILE", path_, "the campaign's file (default: faults.db)");
+    options.add("--model FILE", model_path_, "where to save the model (default: faults.model)");
+    options.add("--html FILE", page_path_, "draw which structures are fragile, and when");
     options.add(
         "--fault KIND", [this](const std::string& text) { kind_ = require_fault_kind(text); },
-        "transient, permanent or page-loss (page-loss, if the campaign has it)");
+        "transient, permanent or page-loss (default: page-loss, if injected)");
     options.add(
         "--features SET", [this](const std::string& text) { take_features(text); },
-        "paper, with the bits that flipped, or hardware, without (hardware for page-loss)");
+        "paper, with the bits that flipped, or hardware (default for page-loss)");
     options.add(
         "--catch SHARE", [this](const std::string& text) { take_catch_rate(text); },
-        "The share of the errors that must be caught (99%)");
-    options.add("--hold-out DECK", held_out_, "Measure on this deck; may be repeated");
-    options.flag("--every-mix", study_.every_mix, "List every mix, not only each learner's best");
-    options.add("--seed N", study_.seed, "Seeds the sampling and the learners (1)");
-    options.add("--threads N", study_.threads, "Threads to learn on (every core)", 1, 1024);
+        "the share of the errors that must be caught (default: 99%)");
+    options.add("--hold-out DECK", held_out_, "measure on this deck; may be repeated");
+    options.flag("--every-mix", study_.every_mix, "list every mix, not only each learner's best");
+    options.add("--seed N", study_.seed, "for the sampling and the learners (default: 1)");
+    options.add("--threads N", study_.threads, "how many to use (default: one a core)", 1, 1024);
     style_.declare(options);
   }
 
@@ -154,7 +154,7 @@ class FaultLearn : public Command {
 };
 
 const Registered<FaultLearn> kFaultLearn(Group::application, "fault learn",
-                                         "Learn which faults a program survives");
+                                         "learn which of them it survives");
 
 }  // namespace
 }  // namespace ueguard
