@@ -21,6 +21,12 @@ std::vector<std::string> plugin_names(const char* list) {
   return names;
 }
 
+IndexByName index_by_name(const std::vector<ClusterNode>& nodes) {
+  IndexByName index(nodes.size());
+  for (std::size_t i = 0; i < nodes.size(); ++i) index[nodes[i].name] = i;
+  return index;
+}
+
 // By name, since the indices in one message need not fit the nodes of an earlier one.
 std::vector<std::size_t> node_indices(const char* names, const IndexByName& index) {
   std::vector<std::size_t> indices;
@@ -132,36 +138,54 @@ ClusterJob to_job(const slurm_job_info_t& record) {
   return job;
 }
 
-ClusterView to_view(const slurm_conf_t& config, const partition_info_msg_t& partitions,
-                    const node_info_msg_t& nodes, const job_info_msg_t& jobs) {
-  ClusterView view;
-  view.setup = to_setup(config);
-  IndexByName node_index(nodes.record_count);
-  view.nodes.reserve(nodes.record_count);
-  for (std::size_t i = 0; i < nodes.record_count; ++i) {
-    const node_info_t& record = nodes.node_array[i];
+bool take_nodes(const node_info_msg_t& message, ClusterView& view) {
+  std::vector<ClusterNode>& nodes = view.nodes;
+  bool same = true;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < message.record_count; ++i) {
+    const node_info_t& record = message.node_array[i];
     if (record.name == nullptr || (record.node_state & NODE_STATE_BASE) == NODE_STATE_FUTURE)
       continue;
-    node_index[record.name] = view.nodes.size();
-    view.nodes.push_back(to_node(record));
+    ClusterNode& held = count < nodes.size() ? nodes[count] : nodes.emplace_back();
+    ++count;
+    ClusterNode node = to_node(record);
+    same &= node.name == held.name;
+    node.partitions = std::move(held.partitions);
+    held = std::move(node);
   }
-  std::unordered_map<std::string_view, const partition_info_t*> by_name;
-  for (std::size_t p = 0; p < partitions.record_count; ++p) {
-    const partition_info_t& record = partitions.partition_array[p];
-    const auto members = node_indices(record.nodes, node_index);
+  same &= count == nodes.size();
+  nodes.resize(count);
+  return same;
+}
+
+void take_partitions(const partition_info_msg_t& message, ClusterView& view) {
+  const IndexByName index = index_by_name(view.nodes);
+  view.partitions.clear();
+  for (ClusterNode& node : view.nodes) node.partitions.clear();
+  for (std::size_t p = 0; p < message.record_count; ++p) {
+    const partition_info_t& record = message.partition_array[p];
+    const auto members = node_indices(record.nodes, index);
     for (const std::size_t i : members) view.nodes[i].partitions.push_back(p);
     view.partitions.push_back({record.name, members.size()});
-    by_name[record.name] = &record;
   }
-  for (std::size_t j = 0; j < jobs.record_count; ++j) {
-    const slurm_job_info_t& record = jobs.job_array[j];
+}
+
+void take_jobs(const job_info_msg_t& message, const slurm_conf_t& config,
+               const partition_info_msg_t& partitions, ClusterView& view) {
+  const IndexByName index = index_by_name(view.nodes);
+  std::unordered_map<std::string_view, const partition_info_t*> by_name;
+  for (std::size_t p = 0; p < partitions.record_count; ++p) {
+    by_name[partitions.partition_array[p].name] = &partitions.partition_array[p];
+  }
+  view.jobs.clear();
+  for (std::size_t j = 0; j < message.record_count; ++j) {
+    const slurm_job_info_t& record = message.job_array[j];
     if (state_of(record) == ClusterJob::State::ended) continue;
     ClusterJob& job = view.jobs.emplace_back(to_job(record));
-    job.nodes = node_indices(record.nodes, node_index);
+    job.nodes = node_indices(record.nodes, index);
     const auto partition = by_name.find(job.partition);
     add_overtime(job, config, partition == by_name.end() ? nullptr : partition->second);
   }
-  return view;
 }
 
 }  // namespace ueguard::slurm

@@ -14,18 +14,26 @@
 namespace ueguard {
 namespace {
 
-// Replaces `held` unless the controller says that nothing has changed. Returns whether it did.
+// The controller's message, or null if nothing has changed since `seen`, which then moves on.
 template <class Owner, class Load>
-bool reload(Owner& held, const char* what, Load load) {
+Owner load_news(time_t& seen, const char* what, Load load) {
+  // After the clock has stepped back, every change would seem older than what was seen.
+  if (seen > to_epoch(current_time())) seen = 0;
   typename Owner::pointer message = nullptr;
-  // After the clock has stepped back, every change would seem older than what is held.
-  const bool comparable = held && held->last_update <= to_epoch(current_time());
-  if (load(comparable ? held->last_update : 0, &message) == SLURM_SUCCESS) {
-    held.reset(message);
-    return true;
+  if (load(seen, &message) == SLURM_SUCCESS && message != nullptr) {
+    seen = message->last_update;
+    return Owner(message);
   }
-  if (held && errno == SLURM_NO_CHANGE_IN_DATA) return false;
+  if (seen != 0 && errno == SLURM_NO_CHANGE_IN_DATA) return nullptr;
   throw slurm::failure(fmt::format("cannot read Slurm's {}", what));
+}
+
+// For a call that takes flags.
+template <class Owner>
+Owner load_news(time_t& seen, const char* what,
+                int (*load)(time_t, typename Owner::pointer*, std::uint16_t)) {
+  return load_news<Owner>(
+      seen, what, [&](time_t since, auto** message) { return load(since, message, slurm::kShow); });
 }
 
 // As slurmctld finds it: a host that is named as no backup is the primary.
@@ -62,12 +70,15 @@ void check_answers(int status, job_array_resp_msg_t* message, const std::string&
 
 }  // namespace
 
+// The messages of nodes and jobs are many times the size of the view, so they are not kept.
 struct SlurmCluster::Messages {
   slurm::Config config;
   slurm::Partitions partitions;
-  slurm::Nodes nodes;
-  slurm::Jobs jobs;
-  bool changed = false;
+  // When each was last read, or 0 if it must be read again.
+  time_t config_seen = 0;
+  time_t nodes_seen = 0;
+  time_t partitions_seen = 0;
+  time_t jobs_seen = 0;
 };
 
 bool SlurmCluster::is_configured() {
@@ -103,20 +114,26 @@ void SlurmCluster::require_controller() {
   if (!first_to_answer()) throw Error("slurmctld does not answer; see scontrol ping");
 }
 
-const ClusterView& SlurmCluster::refresh() {
+ClusterView& SlurmCluster::refresh() {
   Messages& held = *messages_;
-  held.changed |= reload(held.config, "configuration", slurm_load_ctl_conf);
-  held.changed |= reload(held.partitions, "partitions", [](time_t since, auto** message) {
-    return slurm_load_partitions(since, message, slurm::kShow);
-  });
-  held.changed |= reload(held.nodes, "nodes", [](time_t since, auto** message) {
-    return slurm_load_node(since, message, slurm::kShow);
-  });
-  held.changed |= reload(held.jobs, "jobs", [](time_t since, auto** message) {
-    return slurm_load_jobs(since, message, slurm::kShow);
-  });
-  if (held.changed) view_ = slurm::to_view(*held.config, *held.partitions, *held.nodes, *held.jobs);
-  held.changed = false;
+  if (auto config =
+          load_news<slurm::Config>(held.config_seen, "configuration", slurm_load_ctl_conf)) {
+    held.config = std::move(config);
+    view_.setup = slurm::to_setup(*held.config);
+    held.jobs_seen = 0;
+  }
+  if (const auto nodes = load_news<slurm::Nodes>(held.nodes_seen, "nodes", slurm_load_node)) {
+    if (!slurm::take_nodes(*nodes, view_)) held.partitions_seen = 0;
+  }
+  if (auto partitions =
+          load_news<slurm::Partitions>(held.partitions_seen, "partitions", slurm_load_partitions)) {
+    held.partitions = std::move(partitions);
+    slurm::take_partitions(*held.partitions, view_);
+    held.jobs_seen = 0;
+  }
+  if (const auto jobs = load_news<slurm::Jobs>(held.jobs_seen, "jobs", slurm_load_jobs)) {
+    slurm::take_jobs(*jobs, *held.config, *held.partitions, view_);
+  }
   return view_;
 }
 

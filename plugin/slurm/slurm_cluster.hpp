@@ -19,7 +19,7 @@ class SlurmCluster : public Cluster {
 
   bool in_charge() override;
   std::string shared_folder() const override;
-  const ClusterView& refresh() override;
+  ClusterView& refresh() override;
   ClusterNode node(const std::string& name) override;
   std::optional<ClusterJob> job(const std::string& id) override;
   std::vector<ClusterStep> steps(const ClusterJob& job) override;

@@ -9,6 +9,7 @@
 
 #include "predictor/domain/descriptor.hpp"
 #include "predictor/domain/error.hpp"
+#include "predictor/domain/path.hpp"
 #include "predictor/domain/settings.hpp"
 #include "predictor/domain/text.hpp"
 
@@ -74,8 +75,7 @@ std::string slurm_conf_path() {
 
 std::string default_settings_path() {
   if (const char* own = std::getenv("UEGUARD_CONF"); own != nullptr && *own != '\0') return own;
-  const std::string slurm_conf = slurm_conf_path();
-  return slurm_conf.substr(0, slurm_conf.rfind('/') + 1) + "ueguard.conf";
+  return sibling_of(slurm_conf_path(), "ueguard.conf");
 }
 
 Settings parse_settings(std::string_view text, const std::string& file_name) {

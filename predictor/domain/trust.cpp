@@ -10,16 +10,12 @@
 #include <memory>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/domain/path.hpp"
 
 namespace ueguard {
 namespace {
 
 constexpr uid_t kFirstOrdinaryUser = 1000;
-
-std::string folder_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, slash == 0 ? 1 : slash);
-}
 
 std::string resolved(const std::string& path) {
   const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);

@@ -90,17 +90,6 @@ std::optional<std::vector<ClusterStep>> ripe_steps(Review& review, const JobOutl
   return std::nullopt;
 }
 
-std::vector<JobOutlook*> due_by_loss(Review& review) {
-  std::vector<JobOutlook*> due;
-  for (JobOutlook& outlook : review.jobs) {
-    if (outlook.verdict.due() && outlook.terms.checkpoint) due.push_back(&outlook);
-  }
-  std::stable_sort(due.begin(), due.end(), [](const JobOutlook* a, const JobOutlook* b) {
-    return a->verdict.expected_loss() > b->verdict.expected_loss();
-  });
-  return due;
-}
-
 std::size_t nodes_checkpointing(const Review& review) {
   std::size_t busy = 0;
   for (const JobOutlook& outlook : review.jobs) {
@@ -117,18 +106,17 @@ void ask_within_cap(Review& review) {
   bool full = false;
   // The components of a heterogeneous job have one batch shell between them.
   std::set<std::uint32_t> shells;
-  for (JobOutlook* outlook : due_by_loss(review)) {
-    if (full) break;
+  for (JobOutlook& outlook : review.jobs) {
+    if (full || !outlook.verdict.due() || !outlook.terms.checkpoint) continue;
     review.attempt([&] {
-      const ClusterJob& job = *outlook->job;
-      const auto steps = ripe_steps(review, *outlook);
+      const ClusterJob& job = *outlook.job;
+      const auto steps = ripe_steps(review, outlook);
       if (!steps) return;
-      full = grant_checkpoints({{job.nodes.size(), outlook->verdict.expected_loss()}}, busy, cap)
-                 .empty();
-      if (full || !mark_job(review, *outlook, "checkpoint")) return;
+      full = !fits_under_cap(job.nodes.size(), busy, cap);
+      if (full || !mark_job(review, outlook, "checkpoint")) return;
       busy += job.nodes.size();
-      review.unfinished |= outlook->terms.requeue;
-      const CheckpointSignal signal = *outlook->terms.checkpoint;
+      review.unfinished |= outlook.terms.requeue;
+      const CheckpointSignal signal = *outlook.terms.checkpoint;
       if (signal.batch_shell && job.leader != 0 && !shells.insert(job.leader).second) return;
       send_request(review.cluster, job, signal, *steps);
     });

@@ -35,8 +35,9 @@ class Cluster {
   virtual bool in_charge() = 0;
   // The folder that the controllers share, or nothing if there is only one controller.
   virtual std::string shared_folder() const = 0;
-  // Asks only for what has changed. The view lasts until the next call.
-  virtual const ClusterView& refresh() = 0;
+  // Asks only for what has changed. The view lasts until the next call, and the caller may note in
+  // it what it has changed in Slurm.
+  virtual ClusterView& refresh() = 0;
 
   // One node or job as it is now, without its partitions or nodes.
   virtual ClusterNode node(const std::string& name) = 0;

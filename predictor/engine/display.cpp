@@ -11,12 +11,19 @@ namespace {
 // After this long the view is too old to write from, and new errors may be waiting.
 constexpr auto kTokenBudget = 200ms;
 
-std::optional<std::string> new_comment(const ClusterNode& node, const NodeOutlook& outlook) {
+bool has_moved(const Token& token, std::string_view key, double value, bool falls_count = true) {
+  return has_doubled(token, key, value) || (falls_count && has_halved(token, key, value));
+}
+
+std::optional<std::string> new_comment(const Review& review, std::size_t i) {
+  const ClusterNode& node = review.view.nodes[i];
+  const NodeOutlook& outlook = review.nodes[i];
   const auto shown = Token::find(node.comment);
   if (!outlook.latest_evidence() && !(shown && shown->get("last"))) {
     return shown ? std::optional(without_token(node.comment)) : std::nullopt;
   }
-  if (shown && !has_moved(*shown, "risk", outlook.drain.risk.value)) return std::nullopt;
+  if (shown && !has_moved(*shown, "risk", outlook.drain.risk.value, review.shows_falls))
+    return std::nullopt;
   return with_token(node.comment, node_token(node, outlook));
 }
 
@@ -50,7 +57,7 @@ void refresh_tokens(Review& review) {
   };
   for (std::size_t i = 0; i < review.nodes.size(); ++i) {
     NodeChange change;
-    change.comment = new_comment(review.view.nodes[i], review.nodes[i]);
+    change.comment = new_comment(review, i);
     if (!change.comment) continue;
     write([&] { review.cluster.change_nodes({review.view.nodes[i].name}, change); });
   }

@@ -143,6 +143,9 @@ std::vector<JobOutlook> assess_jobs(const ClusterView& view, const std::vector<N
     read_history(outlook, components, ledger, settings, now);
     judge_job(outlook, components, view, nodes);
   }
+  std::stable_sort(outlooks.begin(), outlooks.end(), [](const JobOutlook& a, const JobOutlook& b) {
+    return a.verdict.expected_loss() > b.verdict.expected_loss();
+  });
   return outlooks;
 }
 

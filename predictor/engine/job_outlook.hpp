@@ -31,7 +31,7 @@ struct JobOutlook {
   CheckpointVerdict verdict;
 };
 
-// One for each running job of the view, into which they point.
+// One for each running job of the view, into which they point; the largest expected loss first.
 std::vector<JobOutlook> assess_jobs(const ClusterView& view, const std::vector<NodeOutlook>& nodes,
                                     const Ledger& ledger, const Settings& settings, Time now);
 

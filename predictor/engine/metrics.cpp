@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace ueguard {
 namespace {
 
@@ -38,20 +36,15 @@ std::string metric_label(std::string_view name, std::string_view value) {
 }
 
 void add_node_metrics(MetricsText& metrics, const Review& review) {
-  const auto count = [&](bool (*is)(const NodeOutlook&)) {
-    return std::count_if(review.nodes.begin(), review.nodes.end(), is);
-  };
+  const NodeCounts counts(review.nodes);
   metrics.gauge("nodes", "Nodes in the cluster.", review.nodes.size());
   metrics.gauge("nodes_at_risk", "Nodes at three times the fleet's UE rate or more.",
-                count([](const NodeOutlook& node) { return node.at_risk; }));
-  metrics.gauge("nodes_drained", "Nodes that ueguard holds drained.",
-                count([](const NodeOutlook& node) { return is_ours(node.holder); }));
+                counts.at_risk);
+  metrics.gauge("nodes_drained", "Nodes that ueguard holds drained.", counts.drained);
   metrics.gauge("nodes_awaiting_drain", "Nodes in service that call for a drain.",
-                count([](const NodeOutlook& node) {
-                  return node.calls_for_drain() && node.holder == Holder::nobody;
-                }));
+                counts.awaiting_drain);
   metrics.gauge("nodes_without_feed", "Nodes whose error feed is missing or stale.",
-                count([](const NodeOutlook& node) { return node.feed != FeedState::alive; }));
+                counts.without_feed);
   metrics.family("node_ue_risk_ratio", "Chance of a UE within a day, for the nodes at risk.");
   for (std::size_t i = 0; i < review.nodes.size(); ++i) {
     if (!review.nodes[i].at_risk) continue;

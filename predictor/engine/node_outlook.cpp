@@ -103,6 +103,15 @@ std::optional<Time> NodeOutlook::latest_evidence() const {
   return std::max({evidence.last_event, evidence.last_ue, ue_time});
 }
 
+NodeCounts::NodeCounts(const std::vector<NodeOutlook>& nodes) {
+  for (const NodeOutlook& node : nodes) {
+    if (node.at_risk) ++at_risk;
+    if (is_ours(node.holder)) ++drained;
+    if (node.calls_for_drain() && node.holder == Holder::nobody) ++awaiting_drain;
+    if (node.feed != FeedState::alive) ++without_feed;
+  }
+}
+
 std::vector<NodeOutlook> assess_nodes(const ClusterView& view, const Store& store,
                                       const LiveRisk& risk, const Ledger& ledger,
                                       const Settings& settings, Time now) {

@@ -51,6 +51,15 @@ struct NodeOutlook {
   bool calls_for_drain() const { return call == Call::ue || call == Call::prediction; }
 };
 
+struct NodeCounts {
+  explicit NodeCounts(const std::vector<NodeOutlook>& nodes);
+
+  std::size_t at_risk = 0;
+  std::size_t drained = 0;  // by ueguard
+  std::size_t awaiting_drain = 0;
+  std::size_t without_feed = 0;
+};
+
 // One for each of view.nodes.
 std::vector<NodeOutlook> assess_nodes(const ClusterView& view, const Store& store,
                                       const LiveRisk& risk, const Ledger& ledger,

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <fstream>
 
+#include "predictor/domain/path.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/domain/token.hpp"
 #include "predictor/engine/small_file.hpp"
@@ -24,8 +25,8 @@ struct flock whole_file() {
 }  // namespace
 
 Descriptor hold_store(const std::string& database) {
-  const std::string folder = database.substr(0, database.rfind('/') + 1);
-  if (!folder.empty() && ::mkdir(folder.c_str(), 0750) != 0 && errno != EEXIST) {
+  const std::string folder = folder_of(database);
+  if (::mkdir(folder.c_str(), 0750) != 0 && errno != EEXIST) {
     throw Error(system_failure(folder).what() + std::string("; create it, owned by SlurmUser"));
   }
   const std::string path = database + ".lock";

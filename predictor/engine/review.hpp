@@ -24,8 +24,11 @@ struct Review {
   bool may_write;
   Switches switches;
   Time now;
-  // A copy, which follows what the review changes.
-  ClusterView view;
+  // It follows what the review changes.
+  ClusterView& view;
+  // Whether to show the risks that have fallen. Each update of a node makes slurmctld rewrite a
+  // state file, so on a quiet cluster they wait.
+  bool shows_falls;
   std::vector<NodeOutlook> nodes{};
   std::vector<JobOutlook> jobs{};
   std::vector<std::string> failures{};

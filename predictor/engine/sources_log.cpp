@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/domain/path.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/ingest/text_input.hpp"
 
@@ -143,8 +144,8 @@ const RotatedLogs::Listing& RotatedLogs::listing_of(const std::string& folder, M
 
 std::vector<RotatedLogs::Log> RotatedLogs::beside(const std::string& path, std::uint64_t inode,
                                                   Moment since) {
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
-  const std::string name = path.substr(folder.size());
+  const std::string folder = sibling_of(path);
+  const std::string name = file_name_of(path);
   const Listing& listing = listing_of(folder, since);
   std::vector<Log> logs;
   const auto add = [&](std::string_view other, bool numbered) {

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/domain/path.hpp"
 
 namespace ueguard {
 namespace {
@@ -57,7 +58,7 @@ std::vector<std::string> SourceWatch::search() {
   problems_.clear();
   for (const std::string& pattern : patterns_) {
     // Watching comes first, so that no file appears unseen between the two.
-    for (const std::string& folder : expand_pattern(pattern.substr(0, pattern.rfind('/') + 1))) {
+    for (const std::string& folder : expand_pattern(sibling_of(pattern))) {
       watch(folder);
     }
     const std::vector<std::string> found = expand_pattern(pattern);

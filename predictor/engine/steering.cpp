@@ -15,6 +15,11 @@ std::string with_features(std::string_view features, const std::string& ours) {
   return own.empty() ? ours : own + "," + ours;
 }
 
+bool gets_risk_feature(const Review& review, std::size_t i) {
+  return review.nodes[i].at_risk ||
+         (!review.shows_falls && in_list(review.view.nodes[i].active_features, kRiskFeature));
+}
+
 // Slurm does not say how a job's CPUs lie on its nodes, so they are taken to lie evenly.
 std::vector<double> free_cpus(const ClusterView& view) {
   std::vector<double> free;
@@ -40,7 +45,7 @@ class Room {
  public:
   explicit Room(const Review& review) : view_(review.view), free_(free_cpus(view_)) {
     for (std::size_t i = 0; i < free_.size(); ++i) {
-      if (review.nodes[i].at_risk && free_[i] >= 1 && free_[i] < view_.nodes[i].cpus)
+      if (free_[i] >= 1 && free_[i] < view_.nodes[i].cpus && gets_risk_feature(review, i))
         shunned_.push_back(i);
     }
   }
@@ -91,7 +96,7 @@ bool publish_features(Review& review) {
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> updates;
   for (std::size_t i = 0; i < review.nodes.size(); ++i) {
     const ClusterNode& node = review.view.nodes[i];
-    const bool risky = review.nodes[i].at_risk;
+    const bool risky = gets_risk_feature(review, i);
     if (in_list(node.available_features, ok) && in_list(node.available_features, risk) &&
         in_list(node.active_features, ok) != risky &&
         in_list(node.active_features, risk) == risky) {

@@ -17,6 +17,8 @@ constexpr auto kReadBudget = 50ms;
 constexpr auto kShortestPeriod = 250ms;
 constexpr auto kUnfinishedPeriod = 5s;
 constexpr auto kSavePeriod = 10min;
+// With no new evidence on any node, a risk that has faded waits this long to be shown.
+constexpr auto kFallsWait = 6h;
 constexpr auto kLongestBacklog = 1min;
 // After a review, the controller is left alone for this many times as long as it took to answer.
 constexpr int kRestFactor = 4;
@@ -97,6 +99,7 @@ bool Watch::take_in_errors(Time now) {
     urgent |= risk.hazard > known.hazard * kUrgentRise || risk.hazard * 2 < known.hazard ||
               risk.last_ue != known.last_ue || !known.last_event || was_answered;
     unsaved_ = true;
+    next_falls_ = {};
   }
   log_.set_problems("model", risk_.problems());
   return urgent;
@@ -123,14 +126,14 @@ void Watch::review(Time now) {
 std::vector<std::string> Watch::review_in_charge() {
   const Settings settings = settings_in_force();
   const auto started = Clock::now();
-  const ClusterView& view = cluster_.refresh();
+  ClusterView& view = cluster_.refresh();
   // One slow answer from a busy controller must not hold the next errors up.
   const Duration this_time = Clock::now() - started;
   const Duration took = std::min(this_time, std::exchange(last_refresh_, this_time));
   const Time now = current_time();
   const bool may_write = options_.supervised && !paused();
   Review review{cluster_, store_,    risk_,     ledger_, log_, children_,
-                settings, may_write, switches_, now,     view};
+                settings, may_write, switches_, now,     view, started >= next_falls_};
   risk_.set_fleet_size(view.nodes.size());
   review.nodes = assess_nodes(review.view, store_, risk_, ledger_, settings, now);
   review_drains(review);
@@ -140,6 +143,9 @@ std::vector<std::string> Watch::review_in_charge() {
   review_checkpoints(review);
   unsteer_waiting_jobs(review);
   refresh_tokens(review);
+  if (review.shows_falls && may_write && !review.unfinished && review.failures.empty()) {
+    next_falls_ = in(Duration(kFallsWait) / settings.policy.time_scale);
+  }
 
   const Duration period = review_period();
   if (last_review_) {

@@ -13,7 +13,10 @@ constexpr Seconds kMarksLast = 1h;
 
 }  // namespace
 
-Follower::Follower(const Store& store) : inventory_(store.fleet()), revision_(store.revision()) {}
+Follower::Follower(const Store& store)
+    : inventory_(store.fleet()),
+      inventory_revision_(store.revision()),
+      revision_(inventory_revision_) {}
 
 void Follower::read_all(const Store& store, Time horizon, const Listener& listener) {
   nodes_.resize(inventory_.fleet().nodes.size());
@@ -28,7 +31,12 @@ void Follower::read_all(const Store& store, Time horizon, const Listener& listen
 
 void Follower::follow(const Store& store, const Changes& changes, Time horizon,
                       const Listener& listener) {
-  if (changes.fleet_changed) inventory_ = Inventory(store.fleet());
+  if (changes.fleet_changed && inventory_revision_ != changes.revision) {
+    // It is the largest thing that the engine holds, so the old one goes first.
+    inventory_ = Inventory({});
+    inventory_ = Inventory(store.fleet());
+    inventory_revision_ = changes.revision;
+  }
   nodes_.resize(inventory_.fleet().nodes.size());
   waiting_.resize(nodes_.size(), Time::max());
   horizon_ = std::max(horizon_, horizon);

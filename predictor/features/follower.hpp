@@ -60,6 +60,8 @@ class Follower {
   void drop_old_marks();
 
   Inventory inventory_;
+  // The inventory is not saved, so it is newer than a state that was.
+  Revision inventory_revision_;
   Revision revision_;
   Time horizon_ = Time::min();
   std::vector<NodeErrors> nodes_;

@@ -39,7 +39,7 @@ std::vector<std::size_t> grant_checkpoints(const std::vector<CheckpointWish>& wi
                                            std::size_t busy, std::size_t cap) {
   std::vector<std::size_t> granted;
   for (const std::size_t i : heaviest_first(wishes, &CheckpointWish::expected_loss)) {
-    if (busy > 0 && busy + wishes[i].nodes > cap) break;
+    if (!fits_under_cap(wishes[i].nodes, busy, cap)) break;
     busy += wishes[i].nodes;
     granted.push_back(i);
   }

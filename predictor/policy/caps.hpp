@@ -13,9 +13,14 @@ struct CheckpointWish {
   NodeHours expected_loss;
 };
 
-// The indices of the wishes to grant now, largest expected loss first, while `busy` nodes are
-// checkpointing already. None passes one that does not fit, so room is made for a large job; one
-// larger than the cap goes alone.
+// Whether a job of so many nodes may checkpoint while `busy` nodes do already. One that is larger
+// than the cap goes alone.
+inline bool fits_under_cap(std::size_t nodes, std::size_t busy, std::size_t cap) {
+  return busy == 0 || busy + nodes <= cap;
+}
+
+// The indices of the wishes to grant now, largest expected loss first. None passes one that does
+// not fit, so room is made for a large job.
 std::vector<std::size_t> grant_checkpoints(const std::vector<CheckpointWish>& wishes,
                                            std::size_t busy, std::size_t cap);
 

@@ -146,24 +146,21 @@ class LiveRisk::State {
   void resume() {
     sound_ = false;
     all_changed_ = true;
-    // Two states at once would double the engine's memory.
-    follower.emplace(store);
     const std::optional<std::string> bytes = store.blob(kStateBlob);
     if (!bytes) return;
-    Follower saved(store);
     try {
       Unpacker unpacker(unseal(kStateFormat, *bytes));
       std::uint64_t saved_model = 0;
       unpacker(saved_model);
       if (saved_model != model.checksum) return;
       std::string saved_hazards;
-      unpacker(position_, saved_hazards, saved);
+      unpacker(position_, saved_hazards, follower.emplace(store));
       hazards = HazardModel::load(saved_hazards);
+      sound_ = true;
     } catch (const Error&) {
+      // The rebuild that follows meets any fault of the store's own again.
       return;
     }
-    follower = std::move(saved);
-    sound_ = true;
   }
 
   void update(Time now) {
@@ -201,7 +198,7 @@ class LiveRisk::State {
   void rebuild(Time now) {
     sound_ = false;
     all_changed_ = true;
-    follower = Follower(store);
+    follower.emplace(store);
     const std::optional<TimeRange> span = watched_span(store, now);
     position_ = {span ? span->from : now, now, Time::min()};
     if (learned_from(model, store)) {

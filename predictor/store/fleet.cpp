@@ -1,4 +1,6 @@
 // The fleet as the store's names, inventories and replacements describe it.
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <unordered_map>
@@ -33,6 +35,7 @@ std::optional<std::uint32_t> socket_in(std::string_view label) {
 std::vector<SlotId> read_slots(Database& database, Fleet& fleet) {
   std::vector<SlotId> same_as;
   std::unordered_map<std::string, std::optional<std::uint32_t>> sockets;
+  fleet.slots.reserve(database.value<std::size_t>("SELECT count(*) FROM slots").value_or(0));
   Query row(database, "SELECT node, label, coalesce(same_as, id), id FROM slots ORDER BY id");
   while (row.next()) {
     Slot& slot = fleet.slots.emplace_back();
@@ -54,76 +57,93 @@ std::vector<SlotId> read_slots(Database& database, Fleet& fleet) {
   return same_as;
 }
 
-// An inventory's word on one slot, or an admin's that its module was replaced.
-struct Sighting {
-  Time time;
-  SlotId slot = 0;
-  std::optional<Module> module;
-};
-
-std::vector<Sighting> read_sightings(Database& database, const std::vector<SlotId>& same_as) {
-  std::vector<Sighting> sightings;
-  for (Query row(database, "SELECT time, slot FROM replacements"); row.next();) {
-    sightings.push_back({row.get<Time>(0), same_as.at(row.get<SlotId>(1)), std::nullopt});
-  }
-  Query row(database,
-            "SELECT time, slot, maker, part, serial, size_mib, ranks, chip_gbit, data_width"
-            " FROM nodes CROSS JOIN inventories INDEXED BY inventories_with_news ON node = nodes.id"
-            " CROSS JOIN modules USING (listing) WHERE news ORDER BY name, time, inventories.id");
-  while (row.next()) {
-    Sighting& seen = sightings.emplace_back();
-    Module& m = seen.module.emplace();
-    row.into(seen.time, seen.slot, m.maker, m.part, m.serial, m.size_mib, m.ranks, m.chip_gbit,
-             m.data_width);
-    seen.slot = same_as.at(seen.slot);
-  }
-  std::stable_sort(sightings.begin(), sightings.end(),
-                   [](const Sighting& a, const Sighting& b) { return a.time < b.time; });
-  return sightings;
-}
-
-// Follows each slot's module and each module's slot through the sightings, by time.
+// Follows each slot's module and each module's slot through the inventories and replacements, which
+// come by time. It keeps no text of its own: 10,000 nodes may have 240,000 modules.
 class ModuleTracker {
  public:
-  explicit ModuleTracker(std::size_t slots) : serials_(slots) {}
+  explicit ModuleTracker(Fleet& fleet)
+      : installations_(fleet.installations), listed_(fleet.slots.size()) {
+    // Room that is never used costs nothing, while growing would hold everything twice.
+    installations_.reserve(2 * listed_.size());
+    places_.reserve(listed_.size());
+  }
 
-  void see(const Sighting& seen, std::vector<Installation>& installations) {
-    std::optional<std::string>& serial = serials_[seen.slot];
-    if (!seen.module) {
-      // The next inventory only tells what the admin put in.
-      serial.reset();
-      return installations.push_back({seen.time, seen.slot, {}, true, std::nullopt});
+  // The next inventory only tells what the admin put in.
+  void replace(Time time, SlotId slot) {
+    listed_[slot].reset();
+    installations_.push_back({time, slot, {}, true, std::nullopt});
+  }
+
+  void list(Installation seen) {
+    std::optional<std::uint32_t>& listed = listed_[seen.slot];
+    if (listed) {
+      const std::string& serial = installations_[*listed].module.serial;
+      if (seen.module.serial.empty() || seen.module.serial == serial) return;
+      seen.replacement = !serial.empty();
     }
-    const Module& module = *seen.module;
-    if (serial && (module.serial.empty() || module.serial == *serial)) return;
-    const bool replacement = serial && !serial->empty();
-    installations.push_back({seen.time, seen.slot, module, replacement, take_from(seen)});
-    serial = module.serial;
+    seen.moved_from = take_from(seen);
+    listed = installations_.size();
+    installations_.push_back(std::move(seen));
   }
 
  private:
   struct Place {
-    SlotId slot;
     Time since;
+    SlotId slot;
     bool shared = false;
   };
 
   // The slot in which the module was before.
-  std::optional<SlotId> take_from(const Sighting& seen) {
-    if (!seen.module || seen.module->serial.empty()) return std::nullopt;
+  std::optional<SlotId> take_from(const Installation& seen) {
+    const std::string& part = seen.module.part;
+    const std::string& serial = seen.module.serial;
+    if (serial.empty()) return std::nullopt;
     // Serials are unique only among one maker's parts.
-    const std::string key = seen.module->part + '\n' + seen.module->serial;
-    Place& place = places_.try_emplace(key, Place{seen.slot, seen.time}).first->second;
+    const std::uint64_t key =
+        XXH3_64bits_withSeed(serial.data(), serial.size(), XXH3_64bits(part.data(), part.size()));
+    Place& place = places_.try_emplace(key, Place{seen.time, seen.slot}).first->second;
     // A serial that was ever in two slots at once is a firmware's placeholder.
     const bool shared = place.shared || (place.slot != seen.slot && place.since == seen.time);
-    const Place before = std::exchange(place, Place{seen.slot, seen.time, shared});
+    const Place before = std::exchange(place, Place{seen.time, seen.slot, shared});
     if (before.slot == seen.slot || shared) return std::nullopt;
     return before.slot;
   }
 
-  std::vector<std::optional<std::string>> serials_;  // by slot; nothing if it is yet to be listed
-  std::unordered_map<std::string, Place> places_;
+  std::vector<Installation>& installations_;
+  // By slot: its installation, or nothing if it is yet to be listed.
+  std::vector<std::optional<std::uint32_t>> listed_;
+  std::unordered_map<std::uint64_t, Place> places_;
 };
+
+void read_installations(Database& database, const std::vector<SlotId>& same_as, Fleet& fleet) {
+  ModuleTracker tracker(fleet);
+  // Replacements, which have no listing, come first in their second.
+  Query news(database,
+             "SELECT time, NULL AS listing, NULL AS name, slot AS id FROM replacements UNION ALL"
+             " SELECT time, listing, name, inventories.id FROM inventories"
+             " INDEXED BY inventories_with_news JOIN nodes ON nodes.id = node WHERE news"
+             " ORDER BY time, name, id");
+  while (news.next()) {
+    const auto time = news.get<Time>(0);
+    const auto listing = news.maybe<std::int64_t>(1);
+    if (!listing) {
+      tracker.replace(time, same_as.at(news.get<SlotId>(3)));
+      continue;
+    }
+    Query row(database,
+              "SELECT slot, maker, part, serial, size_mib, ranks, chip_gbit, data_width"
+              " FROM modules WHERE listing = ? ORDER BY position",
+              *listing);
+    while (row.next()) {
+      Installation seen{time, 0, {}, false, std::nullopt};
+      Module& m = seen.module;
+      row.into(seen.slot, m.maker, m.part, m.serial, m.size_mib, m.ranks, m.chip_gbit,
+               m.data_width);
+      seen.slot = same_as.at(seen.slot);
+      tracker.list(std::move(seen));
+    }
+  }
+}
 
 }  // namespace
 
@@ -133,11 +153,7 @@ Fleet Store::fleet() const {
     for (Query row(*database_, "SELECT name FROM nodes ORDER BY id"); row.next();) {
       fleet.nodes.push_back(row.get<std::string>(0));
     }
-    const std::vector<SlotId> same_as = read_slots(*database_, fleet);
-    ModuleTracker tracker(same_as.size());
-    for (const Sighting& seen : read_sightings(*database_, same_as)) {
-      tracker.see(seen, fleet.installations);
-    }
+    read_installations(*database_, read_slots(*database_, fleet), fleet);
   });
   return fleet;
 }

@@ -6,6 +6,7 @@
 
 #include "plugin/slurm/installed.hpp"
 #include "plugin/slurm/slurm_cluster.hpp"
+#include "predictor/domain/path.hpp"
 #include "predictor/domain/text.hpp"
 #include "tools/ueguard/findings.hpp"
 
@@ -20,9 +21,9 @@ std::string plugstack_entry(const std::string& path, int depth = 0) {
     std::string word;
     std::string name;
     std::istringstream(line.substr(0, line.find('#'))) >> word >> name;
-    if (word != "include" && name.substr(name.rfind('/') + 1) == "ueguard.so") return word;
+    if (word != "include" && file_name_of(name) == "ueguard.so") return word;
     if (word != "include") continue;
-    if (!starts_with(name, "/")) name.insert(0, path.substr(0, path.rfind('/') + 1));
+    if (!starts_with(name, "/")) name = sibling_of(path, name);
     glob_t found{};
     ::glob(name.c_str(), 0, nullptr, &found);
     const std::vector<std::string> included(found.gl_pathv, found.gl_pathv + found.gl_pathc);
@@ -68,10 +69,9 @@ void check_enabled_plugins(const ClusterSetup& setup, Findings& findings) {
         "no job is steered: beside another node_features plugin, ue_ok would make jobs wait "
         "or reboot nodes");
   }
-  const std::string conf = slurm_conf_path();
-  const std::string entry = plugstack_entry(
-      setup.plugstack_file.empty() ? conf.substr(0, conf.rfind('/') + 1) + "plugstack.conf"
-                                   : setup.plugstack_file);
+  const std::string entry =
+      plugstack_entry(setup.plugstack_file.empty() ? sibling_of(slurm_conf_path(), "plugstack.conf")
+                                                   : setup.plugstack_file);
   enabled(!entry.empty(), "the SPANK plugin",
           "so users have no --ue-* options; add \"optional ueguard.so\" to plugstack.conf");
   if (entry == "required") {

@@ -4,6 +4,7 @@
 
 #include "plugin/slurm/slurm_cluster.hpp"
 #include "predictor/domain/error.hpp"
+#include "predictor/domain/path.hpp"
 #include "predictor/engine/marks.hpp"
 #include "tools/ueguard/pause.hpp"
 #include "tools/ueguard/site.hpp"
@@ -48,9 +49,7 @@ class ReleaseCommand : public Command {
       return false;
     }
     // With no folder for a store, there is no engine to put things back.
-    if (::access((database.substr(0, database.rfind('/') + 1) + ".").c_str(), F_OK) != 0 &&
-        errno == ENOENT)
-      return false;
+    if (::access(folder_of(database).c_str(), F_OK) != 0 && errno == ENOENT) return false;
     pause_and_wait(database);
     return true;
   }

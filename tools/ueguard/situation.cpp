@@ -50,7 +50,7 @@ Situation::Situation(Settings site_settings)
   try {
     SlurmCluster cluster;
     cluster.require_controller();
-    view = cluster.refresh();
+    view = std::move(cluster.refresh());
     risk.set_fleet_size(view.nodes.size());
   } catch (const Error& error) {
     cluster_problem = error.what();

@@ -29,33 +29,19 @@ std::vector<std::size_t> nodes_by_risk(const Situation& now, bool all) {
   return order;
 }
 
-std::vector<const JobOutlook*> jobs_by_loss(const Situation& now) {
-  std::vector<const JobOutlook*> order;
-  order.reserve(now.jobs.size());
-  for (const JobOutlook& job : now.jobs) order.push_back(&job);
-  std::stable_sort(order.begin(), order.end(), [](const JobOutlook* a, const JobOutlook* b) {
-    return a->verdict.expected_loss() > b->verdict.expected_loss();
-  });
-  return order;
-}
-
 void print_overview(const Situation& now) {
-  const auto count = [&](bool (*is)(const NodeOutlook&)) {
-    return std::count_if(now.nodes.begin(), now.nodes.end(), is);
-  };
+  const NodeCounts counts(now.nodes);
   fmt::print("engine  {}\n", now.engine_state());
   fmt::print("modes   checkpoint {}, steer {}, drain {}\n", name_of(now.settings.checkpoint.mode),
              name_of(now.settings.steer.mode), name_of(now.settings.drain.mode));
   fmt::print("model   {}\n", printable(now.risk.model_name()));
-  fmt::print("nodes   {}: {} at risk", now.nodes.size(),
-             count([](const NodeOutlook& node) { return node.at_risk; }));
+  fmt::print("nodes   {}: {} at risk", now.nodes.size(), counts.at_risk);
   if (!now.cluster_problem.empty()) {
     fmt::print(", from the store alone ({})\n", printable(now.cluster_problem));
     return;
   }
-  fmt::print(", {} drained by ueguard, {} with no live feed\n",
-             count([](const NodeOutlook& node) { return is_ours(node.holder); }),
-             count([](const NodeOutlook& node) { return node.feed != FeedState::alive; }));
+  fmt::print(", {} drained by ueguard, {} with no live feed\n", counts.drained,
+             counts.without_feed);
   fmt::print("jobs    {} running, {} of them with --ue-checkpoint\n", now.jobs.size(),
              std::count_if(now.jobs.begin(), now.jobs.end(),
                            [](const JobOutlook& job) { return job.terms.checkpoint.has_value(); }));
@@ -88,16 +74,15 @@ void print_tables(const Situation& now, bool all) {
                       node.latest_evidence(),
                       now.node_state(i)};
             });
-  print_top(jobs_by_loss(now), most,
-            {"job", "name", "nodes", "exposure", "risk", "threshold", "state"},
-            [&](const JobOutlook* job) -> std::vector<Cell> {
-              return {job->job->id,
-                      job->job->name.substr(0, 24),
-                      job->facts.nodes,
-                      format_number(job->verdict.exposure.value) + "nh",
-                      format_percent(job->verdict.risk),
-                      format_percent(job->verdict.threshold),
-                      now.job_state(*job)};
+  print_top(now.jobs, most, {"job", "name", "nodes", "exposure", "risk", "threshold", "state"},
+            [&](const JobOutlook& job) -> std::vector<Cell> {
+              return {job.job->id,
+                      job.job->name.substr(0, 24),
+                      job.facts.nodes,
+                      format_number(job.verdict.exposure.value) + "nh",
+                      format_percent(job.verdict.risk),
+                      format_percent(job.verdict.threshold),
+                      now.job_state(job)};
             });
 }
 
@@ -117,16 +102,16 @@ void print_rows(const Situation& now, ListingStyle style, bool all) {
                  node.latest_evidence(),
                  now.node_state(i)});
   }
-  for (const JobOutlook* job : jobs_by_loss(now)) {
+  for (const JobOutlook& job : now.jobs) {
     listing.add({"job",
-                 job->job->id,
-                 job->job->name,
-                 {job->verdict.risk.value, 4},
-                 {job->verdict.threshold.value, 4},
-                 {job->verdict.exposure.value, 4},
+                 job.job->id,
+                 job.job->name,
+                 {job.verdict.risk.value, 4},
+                 {job.verdict.threshold.value, 4},
+                 {job.verdict.exposure.value, 4},
                  {},
                  {},
-                 now.job_state(*job)});
+                 now.job_state(job)});
   }
   listing.finish();
 }
