@@ -53,8 +53,12 @@ Training train_model(const Store& store, const WalkOptions& options, const Named
   store.reading([&] {
     calibration = HazardModel(fleet_size > 0 ? fleet_size : store.fleet().nodes.size(),
                               watched_span(store, options.until).value_or(TimeRange{Time()}).from);
-    walk = walk_forward(store, options, trainer,
-                        [&](const Evidence& evidence, Label) { calibration.observe(evidence); });
+    walk = walk_forward(store, options, trainer, [&](Evidence evidence, Label) {
+      // A score is dated at the end of its interval. One from the future would hide the errors and
+      // replacements of the rest of that interval from the engine.
+      evidence.time = std::min(evidence.time, options.until - 1s);
+      calibration.observe(evidence);
+    });
   });
   const bool enough = trainer.announced_ues() >= kLeastAnnouncedUes;
   const auto forest = enough ? std::dynamic_pointer_cast<const Forest>(trainer.train()) : nullptr;

@@ -163,6 +163,24 @@ TEST(a_new_model_is_taken_up_with_the_calibration_of_its_held_out_weeks) {
   }
 }
 
+TEST(a_model_does_not_hide_what_happens_in_the_rest_of_the_minute_of_its_training) {
+  for (const bool replaced : {false, true}) {
+    Store store = simulated_store();
+    const Time minute = std::chrono::ceil<std::chrono::minutes>(kEpoch);
+    add_records(store, {record_of(minute + 5s, "late", "A1")});
+    WalkOptions options;
+    options.until = minute + 6s;
+    adopt(store, train_model(store, options, {}, 0).model.value());
+    LiveRisk live(store, {}, minute + 10s);
+    if (replaced) store.add_replacement(slot_named(live.fleet(), "late", "A1"), minute + 15s);
+    live.catch_up(minute + 15s);
+    EXPECT_EQ(risk_of(live, "late", minute + 15s).last_event.has_value(), !replaced);
+    add_records(store, {record_of(minute + 20s, "late", "A1")});
+    live.catch_up(minute + 20s);
+    EXPECT(risk_of(live, "late", minute + 20s).last_event == minute + 20s);
+  }
+}
+
 TEST(a_trained_forest_does_not_take_unknown_traits_for_extreme_ones) {
   // The failing DIMMs are the large ones, and every DIMM's size is known.
   Trainer trainer({});
