@@ -56,11 +56,6 @@ std::string read_model_file(const std::string& path) {
   return bytes;
 }
 
-void write_model_file(const std::string& path, const Model& model) {
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << model.save() << std::flush)) throw system_failure(path);
-}
-
 std::string default_starter_path() {
   const fs::path name = "starter.model";
   const fs::path data = UEGUARD_DATADIR;

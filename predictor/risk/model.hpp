@@ -46,9 +46,8 @@ struct Model {
   static Model load(std::string_view bytes);
 };
 
-// The file's bytes. These throw an Error that names the file.
+// The file's bytes. Throws an Error that names the file.
 std::string read_model_file(const std::string& path);
-void write_model_file(const std::string& path, const Model& model);
 
 // The starter model beside an uninstalled program, or else where it is installed.
 std::string default_starter_path();

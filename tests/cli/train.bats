@@ -88,6 +88,8 @@ without_starter() {
   run -2 ueguard models unpin starter --db fleet.db
   run -1 ueguard train --db absent.db
   [[ ! -e absent.db ]]
+  run -2 ueguard train --db fleet.db --output ./fleet.db
+  ueguard models --db fleet.db
   run -1 ueguard train --db fleet.db --output absent/folder.model
   has "$output" "absent/folder.model: No such file"
 }

@@ -5,6 +5,7 @@
 
 #include "predictor/risk/live_risk.hpp"
 #include "predictor/risk/training.hpp"
+#include "tools/ueguard/output_file.hpp"
 #include "tools/ueguard/progress.hpp"
 #include "tools/ueguard/site.hpp"
 
@@ -64,6 +65,7 @@ class Train : public Command {
 
   ExitStatus run() override {
     settings_ = site_.settings();
+    refuse_to_overwrite("--output", output_, {settings_.store.database});
     Store store(settings_.store.database,
                 output_.empty() ? Store::Access::write : Store::Access::read);
     const NamedModel incumbent =
@@ -76,7 +78,7 @@ class Train : public Command {
     if (output_.empty()) {
       keep(store, training, incumbent);
     } else {
-      write_model_file(output_, *training.model);
+      write_output(output_, training.model->save());
       fmt::print("Wrote {}\n", output_);
     }
     return kDone;
@@ -101,7 +103,7 @@ class Train : public Command {
         kLeastAnnouncedUes);
     if (!output_.empty()) throw Error(reason);
     fmt::print("No model: {}\nServing: {}\n", reason, incumbent.name);
-    LiveRisk(store, settings_, now_).save();
+    LiveRisk(store, settings_).save();
     return kDone;
   }
 
@@ -116,7 +118,7 @@ class Train : public Command {
     }
     const bool wins = !contest || !contest->lost;
     const bool will_serve = wins && !catalog_or_new(store).pinned();
-    LiveRisk risk(store, settings_, now_,
+    LiveRisk risk(store, settings_, current_time(),
                   will_serve ? as_new_model(*training.model) : NamedModel(incumbent));
     Catalog catalog;
     std::string name;
