@@ -1,6 +1,7 @@
 #include "predictor/engine/watch.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -121,6 +122,9 @@ void Watch::review(Time now) {
     standby_ = options_.supervised && !cluster_.in_charge();
     return standby_ ? std::vector<std::string>() : review_in_charge();
   });
+  // For each job, libslurm allocates lists with room for every node. They are gone again, but
+  // glibc would keep their pages: 160 MB for 2,000 jobs on 10,000 nodes.
+  ::malloc_trim(0);
 }
 
 std::vector<std::string> Watch::review_in_charge() {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
@@ -112,7 +113,8 @@ class ModuleTracker {
   std::vector<Installation>& installations_;
   // By slot: its installation, or nothing if it is yet to be listed.
   std::vector<std::optional<std::uint32_t>> listed_;
-  std::unordered_map<std::uint64_t, Place> places_;
+  std::pmr::monotonic_buffer_resource room_;
+  std::pmr::unordered_map<std::uint64_t, Place> places_{&room_};
 };
 
 void read_installations(Database& database, const std::vector<SlotId>& same_as, Fleet& fleet) {
