@@ -17,6 +17,7 @@ namespace {
 constexpr auto kReadBudget = 50ms;
 constexpr auto kShortestPeriod = 250ms;
 constexpr auto kUnfinishedPeriod = 5s;
+constexpr auto kProgressPeriod = 15s;
 constexpr auto kSavePeriod = 10min;
 // With no new evidence on any node, a risk that has faded waits this long to be shown.
 constexpr auto kFallsWait = 6h;
@@ -62,7 +63,7 @@ Watch::Watch(const EngineOptions& options, Settings settings, Cluster& cluster, 
       store_(settings_.store.database, Store::Access::create),
       store_inode_(inode_of(settings_.store.database)),
       sources_(store_, settings_),
-      risk_(store_, settings_),
+      risk_(store_, settings_, current_time(), [this](double done) { tell_progress(done); }),
       ledger_(load_ledger(store_)),
       switches_(cluster.shared_folder(), settings_.store.database),
       next_save_(Clock::now()),
@@ -70,6 +71,7 @@ Watch::Watch(const EngineOptions& options, Settings settings, Cluster& cluster, 
 
 Duration Watch::turn() {
   const Time now = current_time();
+  last_word_ = Clock::now();
   bool more = false;
   guarded(log_, "sources", [&] {
     more = sources_.read(now, kReadBudget);
@@ -86,6 +88,14 @@ Duration Watch::turn() {
   if (more) return 0s;
   if (unsaved_ && Clock::now() >= next_save_) save();
   return std::max<Duration>(next_review_ - Clock::now(), 0s);
+}
+
+// A long history takes minutes to read, and slurmctld kills an engine that is silent for two.
+void Watch::tell_progress(double done) {
+  if (Clock::now() - last_word_ < kProgressPeriod) return;
+  last_word_ = Clock::now();
+  log_.info(fmt::format("reading the whole history, {:.0f}% done; no action is taken meanwhile",
+                        100 * done));
 }
 
 // Returns whether the new errors cannot wait for the periodic review.

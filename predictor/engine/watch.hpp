@@ -41,6 +41,7 @@ class Watch {
   EngineState state() const;
 
  private:
+  void tell_progress(double done);
   bool take_in_errors(Time now);
   void review(Time now);
   std::vector<std::string> review_in_charge();
@@ -53,6 +54,7 @@ class Watch {
   Cluster& cluster_;
   EngineLog& log_;
   Children& children_;
+  Clock::time_point last_word_ = Clock::now();
   Store store_;
   ino_t store_inode_;
   Sources sources_;

@@ -27,6 +27,7 @@ constexpr Seconds kClockStep = 1h;
 constexpr Days kLongAgo(7);
 // They are counted again only once a long import has paused for this long.
 constexpr Seconds kQuietAfterImport = 1min;
+constexpr std::size_t kEventsBetweenNews = 1024;
 
 // Scores DIMMs as they come due. Over a day back, where the score only serves calibration, a DIMM
 // keeps its last one for a day or until its errors have grown by a quarter.
@@ -76,11 +77,13 @@ std::vector<Contribution> contributions_to(const FeatureRow& row, const Forest& 
 
 class LiveRisk::State {
  public:
-  State(Store& store, Settings settings, Time now, std::optional<NamedModel> given)
+  State(Store& store, Settings settings, Time now, std::optional<NamedModel> given,
+        Progress progress)
       : store(store),
         settings(std::move(settings)),
         fleet_size(saved_fleet_size(store)),
-        foresees_model_(given.has_value()) {
+        foresees_model_(given.has_value()),
+        progress_(std::move(progress)) {
     store.reading([&] {
       stamp_ = catalog_stamp(store);
       model = given ? std::move(*given) : load_serving_model(store, this->settings);
@@ -229,7 +232,9 @@ class LiveRisk::State {
       tell(time, slot, Evidence::Type::replacement);
       emptied.push_back(slot);
     };
+    std::size_t events = 0;
     const auto event = [&](const Event& event) {
+      if (++events % kEventsBetweenNews == 0 && progress_) progress_(share_until(event.time));
       const auto evidence = direct_evidence(event, follower->inventory());
       if (evidence) tell(event.time, event.slot, evidence->type);
     };
@@ -239,6 +244,11 @@ class LiveRisk::State {
     size_fleet();
     hazards.advance(position_.clock);
     sound_ = true;
+  }
+
+  double share_until(Time time) const {
+    const Duration whole = std::max(position_.clock - position_.start, 1s);
+    return std::clamp((time - position_.start) / whole, 0.0, 1.0);
   }
 
   // A boot may have had the old module scored after a replacement that was only recorded later.
@@ -259,6 +269,7 @@ class LiveRisk::State {
   }
 
   bool foresees_model_;
+  Progress progress_;
   Position position_;
   // Whether the follower and the hazards agree with each other and with the model.
   bool sound_ = false;
@@ -268,11 +279,11 @@ class LiveRisk::State {
   bool all_changed_ = false;
 };
 
-LiveRisk::LiveRisk(Store& store, const Settings& settings, Time now)
-    : state_(std::make_unique<State>(store, settings, now, std::nullopt)) {}
+LiveRisk::LiveRisk(Store& store, const Settings& settings, Time now, Progress progress)
+    : state_(std::make_unique<State>(store, settings, now, std::nullopt, std::move(progress))) {}
 
 LiveRisk::LiveRisk(Store& store, const Settings& settings, Time now, NamedModel model)
-    : state_(std::make_unique<State>(store, settings, now, std::move(model))) {}
+    : state_(std::make_unique<State>(store, settings, now, std::move(model), nullptr)) {}
 
 LiveRisk::LiveRisk(LiveRisk&& other) noexcept = default;
 LiveRisk::~LiveRisk() = default;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -33,9 +34,13 @@ struct NamedModel;
 
 class LiveRisk {
  public:
+  // Hears often, whenever much history is being read, what share of its time has been reached.
+  using Progress = std::function<void(double)>;
+
   // Resumes from the state that save() left in `store`, or else reads the whole history. With a
   // missing or damaged model it falls back, at worst to the base rate, and says so in problems().
-  LiveRisk(Store& store, const Settings& settings, Time now = current_time());
+  LiveRisk(Store& store, const Settings& settings, Time now = current_time(),
+           Progress progress = nullptr);
   // As it will be once `model` serves, so that both can be stored in one commit.
   LiveRisk(Store& store, const Settings& settings, Time now, NamedModel model);
   LiveRisk(LiveRisk&& other) noexcept;

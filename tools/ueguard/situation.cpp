@@ -36,10 +36,14 @@ Situation::Situation(Settings site_settings)
     : settings(std::move(site_settings)),
       engine(read_report(settings.store.database)),
       store(settings.store.database, keeps_state() ? Store::Access::write : Store::Access::read),
-      risk(store, settings),
+      risk(store, settings, now,
+           [this](double done) {
+             if (progress) progress->show(done);
+           }),
       ledger(load_ledger(store)),
       switches(site_switches(settings.store.database)) {
   risk.catch_up(now);
+  progress.reset();
   if (keeps_state() && std::chrono::steady_clock::now() - started > kWorthSaving) {
     try {
       risk.save();

@@ -8,6 +8,7 @@
 #include "predictor/engine/job_outlook.hpp"
 #include "predictor/engine/presence.hpp"
 #include "predictor/engine/switches.hpp"
+#include "tools/ueguard/progress.hpp"
 
 namespace ueguard {
 
@@ -30,6 +31,7 @@ struct Situation {
   Time now = current_time();
   std::optional<EngineReport> engine;
   Store store;
+  std::optional<Progress> progress{std::in_place, "reading the history"};
   LiveRisk risk;
   Ledger ledger;
   Switches switches;

@@ -109,6 +109,18 @@ TEST(a_damaged_state_is_rebuilt_from_the_history) {
   EXPECT(LiveRisk(store, {}, kEpoch).hazards().save() == live.hazards().save());
 }
 
+TEST(a_long_reading_of_the_history_gives_signs_of_life) {
+  Store store = empty_store();
+  add_records(store, failing_dimm(kEpoch, 256, "n"));
+  std::vector<double> shares;
+  const auto note = [&](double done) { shares.push_back(done); };
+  LiveRisk(store, {}, kEpoch + 256min, note).save();
+  EXPECT_EQ(shares.size(), 5U);
+  EXPECT_NEAR(shares.at(1), 0.4, 0.001);
+  const LiveRisk resumed(store, {}, kEpoch + 256min, note);
+  EXPECT_EQ(shares.size(), 5U);
+}
+
 TEST(an_event_from_the_future_waits_until_its_time) {
   Store store = empty_store();
   LiveRisk live(store, {}, kEpoch);
