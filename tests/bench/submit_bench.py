@@ -13,8 +13,13 @@ from contextlib import ExitStack
 from harness import HERE, Bench
 from private_cluster import Cluster, private_cluster, wait_until
 
+# Steering gives the job a constraint, which Slurm itself then has to weigh.
+KINDS = {
+    "no option": [],
+    "--ue-checkpoint": ["checkpoint=USR1", "cost=2min"],
+    "--ue-checkpoint and --ue-avoid": ["checkpoint=USR1", "cost=2min", "avoid"],
+}
 TOKEN = "ueguard:{checkpoint=USR1,cost=2min,avoid}"
-OPTIONS = ["--ue-checkpoint=USR1", "--ue-cost=2min", "--ue-avoid"]
 SBATCH = ["sbatch", "--parsable", "--hold", "--wrap", "true"]
 ROOM = ["--slurm", "MaxJobCount=1000000", "--slurm", "MinJobAge=2"]
 BURST = 25
@@ -36,17 +41,17 @@ def compare(bench: Bench, work: str, peer: str, target: float, ours: Turn, their
     bench.report(work, peer, *medians, target)
 
 
-def load(bench: Bench, cluster: Cluster, asks: bool, column: int, unit: float) -> Turn:
+def load(bench: Bench, cluster: Cluster, terms: list[str], column: int, unit: float) -> Turn:
     """A burst of submissions through libslurm, and one column of what submit-load prints."""
-    terms = [f"UEGUARD_TERMS={TOKEN}"] if asks else []
+    variables = ["UEGUARD_TERMS=ueguard:{" + ",".join(terms) + "}"] if terms else []
     return lambda: [float(line.split()[column]) * unit for line in
-                    cluster.run(bench.build / "submit-load", BURST, *terms).splitlines()]
+                    cluster.run(bench.build / "submit-load", BURST, *variables).splitlines()]
 
 
-def sbatch(cluster: Cluster, options: list[str]) -> Turn:
+def sbatch(cluster: Cluster, terms: list[str]) -> Turn:
     def turn() -> list[float]:
         start = time.perf_counter()
-        cluster.run(*SBATCH, *options)
+        cluster.run(*SBATCH, *(f"--ue-{term}" for term in terms))
         return [time.perf_counter() - start]
     return turn
 
@@ -71,7 +76,6 @@ def put_between_stopwatches(bench: Bench, cluster: Cluster, plugin: str) -> None
 
 
 def run(bench: Bench) -> None:
-    kinds = ((False, "no option"), (True, "--ue-* options"))
     turns = bench.size(40, 4)
     with ExitStack() as clusters:
         ours = clusters.enter_context(private_cluster(bench.build, *ROOM))
@@ -79,17 +83,17 @@ def run(bench: Bench) -> None:
         peer = clusters.enter_context(private_cluster(
             bench.build, *ROOM, "--no-plugins", "--slurm", "NodeName=DEFAULT Features=ue_ok"))
         await_full_service(bench, ours)
-        for asks, kind in kinds:
+        for kind, terms in KINDS.items():
             compare(bench, f"Submit a job with {kind}, through libslurm", "no plugin", 0.98,
-                    load(bench, ours, asks, 0, 1), load(bench, peer, False, 0, 1), turns)
+                    load(bench, ours, terms, 0, 1), load(bench, peer, [], 0, 1), turns)
             compare(bench, f"Submit a job with {kind}, through sbatch", "no plugin", 0.98,
-                    sbatch(ours, OPTIONS if asks else []), sbatch(peer, []), 5 * turns)
+                    sbatch(ours, terms), sbatch(peer, []), 5 * turns)
             for cluster in (ours, peer):
                 cluster.run("scancel", "--me")
 
         shutil.copy(HERE / "submit" / "job_submit.lua", peer.folder)
         put_between_stopwatches(bench, ours, "ueguard")
         put_between_stopwatches(bench, peer, "lua")
-        for asks, kind in kinds:
+        for kind, terms in KINDS.items():
             compare(bench, f"Time in the submit hook with {kind}", "job_submit/lua", 2,
-                    load(bench, ours, asks, 1, 1e-9), load(bench, peer, asks, 1, 1e-9), turns // 4)
+                    load(bench, ours, terms, 1, 1e-9), load(bench, peer, terms, 1, 1e-9), turns // 4)
