@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# A cluster with no new errors gets no node updates, each of which rewrites a state file.
+load engine
+
+node_updates() {
+  sdiag | sed -n 's/.*REQUEST_UPDATE_NODE .*count:\([0-9]*\) .*/\1/p'
+}
+
+# The risk of n1 as ueguard knows it, and as its token shows it.
+known_risk() {
+  ueguard status --csv | awk -F, '$2 == "n1" { print $4 }'
+}
+
+shown_risk() {
+  node_field n1 Comment | sed -n 's/.*risk=\([^/]*\).*/\1/p'
+}
+
+# has_halved COMMAND FROM
+has_halved() {
+  awk -v now="$("$1")" -v from="$2" 'BEGIN { exit !(now > 0 && now < from / 2) }'
+}
+
+@test "a risk that fades is shown with the next error of any node, and not before" {
+  start_guarded
+  # The errors stop being fresh when they are a day old.
+  for row in {1..20}; do edac_line n1 CE '1 day ago 20 seconds' "$row"; done >log/n1.log
+  eventually shows risk= node_field n1 Comment
+  reviewed
+  fresh=$(shown_risk)
+  updates=$(node_updates)
+  ((updates > 0))
+
+  eventually has_halved known_risk "$fresh"
+  reviewed
+  [[ $(shown_risk) == "$fresh" && $(node_updates) == "$updates" ]]
+
+  log_error n2 CE
+  eventually has_halved shown_risk "$fresh"
+}
