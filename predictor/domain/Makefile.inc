@@ -10,6 +10,7 @@ libdomain_la_SOURCES = \
 	%D%/fleet.hpp \
 	%D%/lifeline.cpp %D%/lifeline.hpp \
 	%D%/path.hpp \
+	%D%/plural.hpp \
 	%D%/settings.cpp %D%/settings.hpp %D%/settings_file.cpp \
 	%D%/terms.cpp %D%/terms.hpp \
 	%D%/text.cpp %D%/text.hpp \

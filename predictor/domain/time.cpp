@@ -108,7 +108,7 @@ std::string format_duration(Duration duration) {
 std::string format_roughly(Duration duration) {
   const double milliseconds = duration.count() * 1000;
   for (const Unit& unit : kUnits) {
-    if (std::abs(milliseconds) < unit.milliseconds) continue;
+    if (std::abs(milliseconds) < 0.995 * unit.milliseconds) continue;
     return fmt::format("{}{}", format_number(milliseconds / unit.milliseconds), unit.name);
   }
   return "0s";

@@ -39,7 +39,7 @@ boot_line() {
 @test "with no folder for the store, or a missing or corrupt model, the log says so" {
   start_guarded drain.mode=act
   configure store database /proc/none/ueguard.db
-  eventually logged '/proc/none/: No such file or directory; create it, owned by SlurmUser'
+  eventually logged '/proc/none: No such file or directory; create it, owned by SlurmUser'
   accepts_jobs
   configure store database "$PWD/store/ueguard.db"
   configure model starter "$PWD/starter.model"
@@ -78,7 +78,7 @@ boot_line() {
   log_error n1 UE
   eventually drained_are n1
   run -0 ueguard release
-  has "$output" 'lifted 1 drains'
+  has "$output" 'lifted 1 drain;'
   reviewed
   # Slurm 24.11 keeps the Reason of any lifted drain.
   lacks "$(scontrol show node | grep -vE 'Available|Reason='; scontrol show job "$job" | grep -E 'Comment|Features')" 'ueguard:' ue_ok ue_risk DRAIN
@@ -165,7 +165,7 @@ boot_line() {
   configure drain max_node 2
   eventually logged 'unknown key'
   run -0 ueguard release
-  has "$output" 'lifted 1 drains' '2 running jobs keep ue_ok'
+  has "$output" 'lifted 1 drain;' 'ue_ok stays on 2 running jobs'
   drained_are ''
   [[ $(squeue -h -t pending -o %f) == '(null)' ]]
 }

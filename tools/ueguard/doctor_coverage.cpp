@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "predictor/domain/plural.hpp"
 #include "tools/ueguard/findings.hpp"
 
 namespace ueguard {
@@ -29,7 +30,7 @@ void check_sources(const Situation& now, Findings& findings) {
     findings.add(
         files > 0 ? Findings::kOk : Findings::kWarning, "sources",
         files > 0
-            ? fmt::format("{}: {} files are followed", pattern, files)
+            ? fmt::format("{}: following {}", pattern, count_of(files, "file"))
             : pattern + ": the engine has read no such file; set up rsyslog or ueguard collect");
   }
   std::size_t unclear = 0;

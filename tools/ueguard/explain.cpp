@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
 #include "tools/ueguard/site.hpp"
 #include "tools/ueguard/situation.hpp"
@@ -87,7 +88,7 @@ void explain_node(const Situation& now, std::size_t index) {
   const ClusterNode& record = now.view.nodes[index];
   fmt::print("node {}: {}\n", printable(record.name), now.node_state(index));
   if (!record.reason.empty()) fact("reason", record.reason);
-  fact("risk", fmt::format("{} of a UE within a day, {} times the fleet's rate",
+  fact("risk", fmt::format("{} of a UE within a day; this hour, {} times the fleet's rate",
                            format_percent(node.drain.risk),
                            format_number(node.hazard / now.risk.hazards().fleet_rate())));
   if (node.feed != FeedState::alive)
@@ -97,7 +98,9 @@ void explain_node(const Situation& now, std::size_t index) {
   } else {
     fact("errors", "none that bear on its risk");
   }
-  fact("drain", describe_drain_sum(node.drain));
+  if (node.holder != Holder::ue && node.call != NodeOutlook::Call::ue) {
+    fact("drain", describe_drain_sum(node.drain));
+  }
   for (const JobOutlook& job : now.jobs) {
     if (std::count(job.job->nodes.begin(), job.job->nodes.end(), index) == 0) continue;
     fact("job", fmt::format("{}: {}", job.job->id, now.job_state(job)));
@@ -108,20 +111,20 @@ void explain_node(const Situation& now, std::size_t index) {
 void explain_job(const Situation& now, const JobOutlook& job) {
   fmt::print("job {} {}: {}\n", job.job->id, quote(job.job->name), now.job_state(job));
   if (job.terms.checkpoint) fact("signal", format_signal(*job.terms.checkpoint));
+  const std::string nodes = count_of(job.facts.nodes, "node");
   fact("exposure",
-       fmt::format("{} node-hours: {} nodes x {} since {}{}",
-                   format_number(job.verdict.exposure.value), job.facts.nodes,
-                   format_roughly(job.facts.unsaved),
+       fmt::format("{} node-hours: {} x {} since {}{}", format_number(job.verdict.exposure.value),
+                   nodes, format_roughly(job.facts.unsaved),
                    job.saved ? "its last checkpoint" : "its start",
                    job.terms.survival > 0 ? fmt::format(", less the {} of UEs that it survives",
                                                         format_percent({job.terms.survival}))
                                           : ""));
-  fact("cost", fmt::format("{} node-hours: {} nodes x {}{}", format_number(job.verdict.cost.value),
-                           job.facts.nodes, format_duration(job.facts.cost),
-                           job.terms.cost ? "" : ", the site's default"));
+  fact("cost",
+       fmt::format("{} node-hours: {} x {}{}", format_number(job.verdict.cost.value), nodes,
+                   format_duration(job.facts.cost), job.terms.cost ? "" : ", the site's default"));
   if (job.facts.left) fact("time left", format_roughly(*job.facts.left));
   if (job.terms.requeue) fact("requeue", "only nodes at risk that it has not been asked for count");
-  fact("sum", describe_sum(job));
+  fact("verdict", describe_sum(job));
   if (job.verdict.due() && job.terms.checkpoint) {
     fact("waits for",
          "its turn under [checkpoint] max_nodes, or a step that is older than min_interval");

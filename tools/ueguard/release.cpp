@@ -5,6 +5,7 @@
 #include "plugin/slurm/slurm_cluster.hpp"
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/path.hpp"
+#include "predictor/domain/plural.hpp"
 #include "predictor/engine/marks.hpp"
 #include "tools/ueguard/pause.hpp"
 #include "tools/ueguard/site.hpp"
@@ -27,12 +28,13 @@ class ReleaseCommand : public Command {
     // Constraints go before the features that they name.
     for (const ClusterJob& job : view.jobs) attempt([&] { release_job(cluster, job); });
     for (const ClusterNode& node : view.nodes) attempt([&] { release_node(cluster, node); });
-    fmt::print("lifted {} drains; cleared {} nodes and {} jobs\n", drains_, nodes_, jobs_);
+    fmt::print("lifted {}; cleared {} and {}\n", count_of(drains_, "drain"),
+               count_of(nodes_, "node"), count_of(jobs_, "job"));
     if (still_steered_ > 0) {
       fmt::print(
-          "{} running jobs keep ue_ok, which Slurm lets go of only while a job is pending; "
+          "ue_ok stays on {}, since Slurm lets go of it only while a job is pending; "
           "if one is requeued, run this again\n",
-          still_steered_);
+          count_of(still_steered_, "running job"));
     }
     if (pauses) fmt::print("ueguard is paused; `ueguard resume` starts it again\n");
     return failed_ ? kFailed : kDone;
