@@ -37,7 +37,7 @@ Descriptor hold_store(const std::string& database) {
   if (!file) throw system_failure(path);
   // An engine tried out by root must not lock SlurmUser's out.
   struct stat owner {};
-  if (::geteuid() == 0 && ::stat((folder + ".").c_str(), &owner) == 0 &&
+  if (::geteuid() == 0 && ::stat(folder.c_str(), &owner) == 0 &&
       ::fchown(file.get(), owner.st_uid, owner.st_gid) != 0) {
     throw system_failure(path);
   }

@@ -24,6 +24,16 @@ as_user() {
   eventually drained_are n1
 }
 
+@test "an engine that root tries by hand leaves its files to the owner of the store's folder" {
+  ((EUID == 0)) || skip 'this test needs root, to be a second user'
+  start_cluster --no-plugins
+  mkdir theirs && chown 65534 theirs
+  ueguard run --db theirs/s.db 2>engine.log 3>&- &
+  eventually grep -q 'observing into' engine.log
+  kill $! && wait $!
+  [[ $(stat -c %u theirs/s.db theirs/s.db.lock | xargs) == '65534 65534' ]]
+}
+
 @test "a user can neither touch another's job, nor pause ueguard, nor drain a node" {
   ((EUID == 0)) || skip 'this test needs root, to be a second user'
   start_guarded drain.mode=act
