@@ -35,12 +35,13 @@ class Cluster:
         self.run(SCRIPT, "restart")
 
 
-def wait_until(condition: Callable[[], bool], what: str, seconds: float = 60) -> None:
+def wait_until(condition: Callable[[], bool], what: str, seconds: float = 60,
+               pause: float = 0.1) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise RuntimeError(f"waited {seconds:g} s for {what}")
-        time.sleep(0.1)
+        time.sleep(pause)
 
 
 @contextmanager

@@ -2,11 +2,14 @@
 
 import csv
 import os
+import subprocess
 import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
 from harness import HERE, Argument, Bench, measure
+from private_cluster import Cluster, private_cluster, wait_until
 
 THREADS = len(os.sched_getaffinity(0))
 HBM_OPTIONS = """--column time=Time --column node=Server --column dimm=Name+Stack
@@ -24,7 +27,7 @@ def export(bench: Bench, store: Path) -> Path:
 def simulated(bench: Bench, name: str, days: int) -> Path:
     store = bench.scratch / f"{name}.db"
     fleet: list[Argument] = ["--nodes", 100, "--fault-scale", 30, "--ce-scale", 0.01]
-    measure(bench.ueguard, "simulate", "--db", store, "--seed", 77, "--days", days,
+    measure(bench.ueguard, "simulate", "--db", store, "--seed", 77, "--days", days, "--node-prefix", "n",
             *(fleet if bench.quick else []))  # fmt: skip
     return store
 
@@ -56,8 +59,24 @@ def compare_backtests(bench: Bench, name: str, log: Path) -> None:
     bench.limit(f"Memory of that backtest: {name}", peaks, 300, "MB")
 
 
+def time_to_first_review(bench: Bench, cluster: Cluster, store: Path) -> float:
+    """Each review ends by writing the metrics."""
+    metrics, settings = bench.scratch / "ueguard.prom", bench.scratch / "ueguard.conf"
+    settings.write_text(f"[store]\ndatabase = {store}\n[sources]\npath = {bench.scratch}/*.log\n"
+                        f"[metrics]\nfile = {metrics}\n")
+    metrics.unlink(missing_ok=True)
+    start = time.perf_counter()
+    with subprocess.Popen([bench.ueguard, "run", "--config", settings], env=cluster.environment,
+                          stderr=subprocess.DEVNULL) as engine:
+        try:
+            wait_until(metrics.exists, "the engine's first review", pause=0.002)
+            return time.perf_counter() - start
+        finally:
+            engine.terminate()
+
+
 def compare_restarts(bench: Bench) -> None:
-    """`status` starts as the engine does. The shell reads a plain table of the same events."""
+    """Until the engine's first review is done. The shell reads a plain table of the same events."""
     work = "Restart with five years of history"
     if not bench.has_program(work, "sqlite3", "sqlite3"):
         return
@@ -69,15 +88,14 @@ def compare_restarts(bench: Bench) -> None:
     measure("sqlite3", table, f"CREATE TABLE events ({columns})",
             f".import --csv --skip 1 {log} events")  # fmt: skip
 
-    def ours() -> float:
-        return measure(bench.ueguard, "status", "--db", store).seconds
-
     def theirs() -> float:
         return measure("sqlite3", table, "SELECT * FROM events", stdout=Path(os.devnull)).seconds
 
     peers = {"reading every event with the sqlite3 shell": theirs}
     measure(bench.ueguard, "train", "--db", store)
-    bench.compare(work, ours, peers, 2)
+    nodes = str(bench.size(3056, 100))
+    with private_cluster(bench.build, "--no-plugins", "--slurmds", "0", "--nodes", nodes) as cluster:
+        bench.compare(work, lambda: time_to_first_review(bench, cluster, store), peers, 2)
 
 
 def run(bench: Bench) -> None:

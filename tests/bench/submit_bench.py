@@ -14,7 +14,7 @@ from harness import HERE, Bench
 from private_cluster import Cluster, private_cluster, wait_until
 
 # Steering gives the job a constraint, which Slurm itself then has to weigh.
-KINDS = {
+KINDS: dict[str, list[str]] = {
     "no option": [],
     "--ue-checkpoint": ["checkpoint=USR1", "cost=2min"],
     "--ue-checkpoint and --ue-avoid": ["checkpoint=USR1", "cost=2min", "avoid"],
