@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LINES = 64, MOST_COLUMNS = 4 };
+enum { MOST_LINES = 64, MOST_COLUMNS = 4, MOST_ARRAYS = 64 };
 
 static struct {
   char key[32];
@@ -16,6 +16,11 @@ static struct {
   int columns;
 } deck[MOST_LINES];
 static int lines;
+static struct {
+  const char* name;
+  void* address;
+} arrays[MOST_ARRAYS];
+static int array_count;
 static bool checks;
 static sigjmp_buf beginning;
 
@@ -50,8 +55,17 @@ double deck_value(const char* key, int line, int column) {
 
 void* new_array(const char* name, size_t count, size_t size) {
   void* array = ueguard_allocate(name, count, size);
-  if (array == NULL) exit(1);
+  if (array == NULL || array_count == MOST_ARRAYS) exit(1);
+  arrays[array_count].name = name;
+  arrays[array_count++].address = array;
   return array;
+}
+
+static void free_arrays(void) {
+  while (array_count > 0) {
+    ueguard_forget(arrays[--array_count].name);
+    free(arrays[array_count].address);
+  }
 }
 
 void report(const char* name, double value, double tolerance) {
@@ -75,7 +89,10 @@ int main(int argc, char** argv) {
   checks = argc == 3 && strcmp(argv[1], "--check") == 0;
   if (argc != 2 + checks) errx(2, "usage: %s [--check] DECK", argv[0]);
   read_deck(argv[argc - 1]);
-  if (sigsetjmp(beginning, 1) != 0) puts("recovering: starting again");
+  if (sigsetjmp(beginning, 1) != 0) {
+    puts("recovering: starting again");
+    free_arrays();
+  }
   ueguard_survive(NULL, start_again, NULL);
   solve();
   return 0;
