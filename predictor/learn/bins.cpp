@@ -60,13 +60,11 @@ Bins::Bins(const Dataset& data, std::size_t threads)
   parallel_for(groups, threads, [&](std::size_t group) {
     const std::size_t first = group * RowSet::kRows;
     const std::size_t count = std::min(RowSet::kRows, data.size() - first);
-    Ranks ranks;
-    for (std::size_t feature = 0; feature < width; ++feature) {
-      rank_values(cuts_[feature], data.row(first) + feature, width, count, ranks);
+    rank_rows(cuts_, data.row(first), count, [&](std::size_t feature, const Ranks& ranks) {
       std::uint8_t* across = &by_row_[first * width + feature];
       std::uint8_t* down = &by_column_[feature * rows_ + first];
       for (std::size_t i = 0; i < count; ++i) across[i * width] = down[i] = ranks[i];
-    }
+    });
   });
 }
 

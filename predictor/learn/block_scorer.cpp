@@ -72,13 +72,9 @@ BlockScorer::Program BlockScorer::compile(const Tree& tree) {
 
 // A row goes in the set of the first threshold that it is below, and from there in all later ones.
 void BlockScorer::run_tests(const float* rows, std::size_t count, RowSet* passed) const {
-  Ranks ranks;
-  for (std::size_t feature = 0; feature < thresholds_.size(); ++feature) {
-    const std::vector<float>& thresholds = thresholds_[feature];
-    if (thresholds.empty()) continue;
-    rank_values(thresholds, rows + feature, thresholds_.size(), count, ranks);
-    sets_by_rank(ranks, count, passed + first_test_[feature], thresholds.size());
-  }
+  rank_rows(thresholds_, rows, count, [&](std::size_t feature, const Ranks& ranks) {
+    sets_by_rank(ranks, count, passed + first_test_[feature], thresholds_[feature].size());
+  });
 }
 
 void BlockScorer::score(const float* rows, std::size_t count, double* scores) const {

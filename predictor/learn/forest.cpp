@@ -56,7 +56,7 @@ double gini_impurity(const Reach& node) { return 2 * node.weight * node.mean * (
 }  // namespace
 
 struct Forest::Parts {
-  explicit Parts(GrownForest forest) : grown(std::move(forest)), by_row(grown.trees) {
+  explicit Parts(GrownForest forest) : grown(std::move(forest)), by_row(grown.trees, grown.width) {
     std::size_t splits = 0;
     for (const Tree& tree : grown.trees) splits += tree.splits.size();
     // A block costs the same for few rows as for many, and more as the trees grow.

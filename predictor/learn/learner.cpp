@@ -1,6 +1,5 @@
 #include "predictor/learn/learner.hpp"
 
-#include "predictor/domain/text.hpp"
 #include "predictor/learn/boosting.hpp"
 #include "predictor/learn/bootstrap.hpp"
 #include "predictor/learn/log_odds.hpp"
@@ -111,14 +110,6 @@ std::string_view name_of(Learner learner) {
 
 std::string_view name_of(Sampling sampling) {
   return kSamplingNames[static_cast<std::size_t>(sampling)];
-}
-
-std::optional<Learner> parse_learner(std::string_view name) {
-  return parse_name<Learner>(kLearnerNames, name);
-}
-
-std::optional<Sampling> parse_sampling(std::string_view name) {
-  return parse_name<Sampling>(kSamplingNames, name);
 }
 
 std::unique_ptr<Scorer> train_scorer(const Dataset& data, Learner learner, Sampling sampling,

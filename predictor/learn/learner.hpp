@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include "predictor/learn/dataset.hpp"
@@ -29,7 +28,7 @@ enum class Learner : std::uint8_t {
 inline constexpr std::array<std::string_view, 11> kEveryLearnerName = {
     "forest", "boosting", "bayes",      "logistic",    "svm",          "neural",
     "knn",    "adaboost", "bagged-svm", "extra-trees", "one-class-svm"};
-// The first six, which a backtest offers and parse_learner() knows.
+// The first six, which a backtest offers.
 inline constexpr std::array<std::string_view, 6> kLearnerNames = {
     kEveryLearnerName[0], kEveryLearnerName[1], kEveryLearnerName[2],
     kEveryLearnerName[3], kEveryLearnerName[4], kEveryLearnerName[5]};
@@ -47,9 +46,6 @@ inline constexpr std::array<std::string_view, 6> kSamplingNames = {"under",    "
 
 std::string_view name_of(Learner learner);
 std::string_view name_of(Sampling sampling);
-// The inverses of name_of(), in any letter case.
-std::optional<Learner> parse_learner(std::string_view name);
-std::optional<Sampling> parse_sampling(std::string_view name);
 
 // Every learner takes its seed and threads from `options`; the rest is for the trees. With
 // Learner::forest the scorer is a Forest. Throws an Error if there are no rows.

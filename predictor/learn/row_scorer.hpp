@@ -2,7 +2,9 @@
 // depends on the row, so the processor neither guesses wrong nor waits for one node at a time.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "predictor/learn/tree.hpp"
@@ -11,16 +13,23 @@ namespace ueguard {
 
 class RowScorer {
  public:
-  explicit RowScorer(const std::vector<Tree>& trees);
+  RowScorer(const std::vector<Tree>& trees, std::size_t width);
 
   // The mean of the leaves that the row reaches, added in the order of the trees, as Dlib does.
   double score(const float* row) const;
 
  private:
-  // The splits of all trees, then a node for each distinct leaf, which leads to itself and has its
-  // value as its threshold.
-  std::vector<Split> nodes_;
-  std::uint32_t first_leaf_ = 0;
+  // `ends` has the last pair for each leaf's bits.
+  void add_tree(const Tree& tree, std::uint32_t root,
+                const std::map<std::uint32_t, std::uint32_t>& ends);
+
+  std::size_t width_;
+  // Nodes lie in pairs, so that a step adds a comparison to a place: each tree has a pair for its
+  // root, and one for the children of each split. A leaf has its value's bits as its threshold. It
+  // leads to a pair of its like, past `first_end_`, which leads to itself.
+  std::vector<std::uint64_t> nodes_;
+  std::vector<std::uint16_t> features_;  // of `nodes_`
+  std::uint32_t first_end_ = 0;
   std::vector<std::uint32_t> roots_;
 };
 

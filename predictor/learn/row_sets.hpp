@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace ueguard {
@@ -27,10 +28,10 @@ struct SetSplit {
 // A number for each row of a block.
 using Ranks = std::array<std::uint32_t, RowSet::kRows>;
 
-// For a block's values, which lie `stride` apart, how many of the `cuts` each is not below. That is
-// all of them for an unknown value.
-void rank_values(const std::vector<float>& cuts, const float* values, std::size_t stride,
-                 std::size_t rows, Ranks& ranks);
+// Calls `take` with each feature that has `cuts`, and with how many of those, which ascend, its
+// value in each of a block's rows is not below. That is all of them for an unknown value.
+void rank_rows(const std::vector<std::vector<float>>& cuts, const float* rows, std::size_t count,
+               const std::function<void(std::size_t feature, const Ranks&)>& take);
 
 // Makes set i the rows whose rank is at most i, for each i below `top`, which is the highest rank.
 // It uses set `top` as well.

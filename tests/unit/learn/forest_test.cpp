@@ -32,7 +32,8 @@ DlibRow dlib_row(const float* row) {
 
 // Ordinary rows, with some values that are extreme, or on or just below one of the thresholds.
 Dataset awkward_rows(const Forest& forest, std::size_t count) {
-  const float extremes[] = {kUnknownValue, kInfinite, -kInfinite, -0.0F, 1e-42F, 3e38F};
+  const float extremes[] = {kUnknownValue, -kUnknownValue, kInfinite, -kInfinite,
+                            -0.0F,         1e-42F,         3e38F};
   const std::vector<Tree> trees = read_forest(forest.save()).trees;
   const Dataset plain = noisy_rows(count, 99);
   Dataset data(kRowWidth);

@@ -218,11 +218,4 @@ TEST(smote_makes_new_rows_between_near_neighbours_only) {
   EXPECT(made.size() > 280);
 }
 
-TEST(learners_and_samplings_are_found_by_name) {
-  EXPECT_EQ(parse_learner("SVM"), Learner::svm);
-  EXPECT_EQ(parse_sampling(name_of(Sampling::smote)), Sampling::smote);
-  EXPECT_EQ(name_of(Learner::neural), "neural");
-  EXPECT(!parse_learner("tree"));
-}
-
 }  // namespace ueguard::test
