@@ -1,4 +1,5 @@
 libpredictor_a_SOURCES += \
+	%D%/byte_input.cpp %D%/byte_input.hpp \
 	%D%/child.cpp %D%/child.hpp \
 	%D%/collector.cpp %D%/collector.hpp \
 	%D%/cper.cpp %D%/cper.hpp \
@@ -9,12 +10,13 @@ libpredictor_a_SOURCES += \
 	%D%/envelope.cpp %D%/envelope.hpp \
 	%D%/events_table.cpp \
 	%D%/gpu.cpp %D%/gpu.hpp \
-	%D%/host_map.hpp \
 	%D%/journal.cpp \
 	%D%/json_objects.cpp %D%/json_objects.hpp \
 	%D%/kernel_log.cpp %D%/kernel_log.hpp \
+	%D%/last_heard.hpp \
 	%D%/machine_check.cpp %D%/machine_check.hpp \
 	%D%/mcelog.cpp \
+	%D%/newlines.cpp %D%/newlines.hpp \
 	%D%/parser.cpp %D%/parser.hpp \
 	%D%/rasdaemon.cpp %D%/rasdaemon.hpp \
 	%D%/rasdaemon_rows.cpp %D%/rasdaemon_rows.hpp \
@@ -22,6 +24,7 @@ libpredictor_a_SOURCES += \
 	%D%/reader.cpp %D%/reader.hpp \
 	%D%/record.hpp \
 	%D%/redfish.cpp \
+	%D%/repeatable_lines.hpp \
 	%D%/scan.hpp \
 	%D%/sel.cpp \
 	%D%/spool.cpp %D%/spool.hpp \

@@ -16,6 +16,13 @@ struct csv_parser;
 
 namespace ueguard {
 
+// Whether a spreadsheet would run `text` as a formula, or drop its first character, unless an
+// apostrophe is put before it.
+inline bool needs_apostrophe(std::string_view text) {
+  const char c = text.empty() ? ' ' : text.front();
+  return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r' || c == '\'';
+}
+
 // Cells are trimmed, and last as long as the call that they are passed to.
 struct CsvRow {
   std::size_t line = 0;

@@ -85,6 +85,7 @@ class DmesgParser final : public KernelLog {
 
   void take_dated(Time time, std::string_view message) {
     heard(node_, time);
+    if (!reading_.dump_start) reading_.dump_start = time;
     if (bears_on_memory(message)) {
       take_kernel_message(node_, time, message);
     } else if (contains(message, " kernel: ") && looks_like_memory_error(message)) {
@@ -95,8 +96,8 @@ class DmesgParser final : public KernelLog {
   void take_undated(Seconds uptime, std::string_view message) {
     // Dumps of several boots may have been joined.
     if (uptime_ && (starts_with(message, "Linux version ") || uptime + 60s < *uptime_)) end_boot();
-    uptime_ = uptime;
-    if (bears_on_memory(message) || looks_like_memory_error(message)) {
+    const bool first = !std::exchange(uptime_, uptime);
+    if (first || bears_on_memory(message) || looks_like_memory_error(message)) {
       undated_.push_back({uptime, reading_.line, reading_.cut_short, std::string(message)});
       undated_bytes_ += sizeof(Undated) + message.size();
     }
@@ -110,6 +111,7 @@ class DmesgParser final : public KernelLog {
 
   void end_boot() {
     if (uptime_) date_lines_without_next_anchor();
+    if (uptime_ && anchor_) heard(node_, anchor_->boot + *uptime_);
     anchor_.reset();
     uptime_.reset();
   }

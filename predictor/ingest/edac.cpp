@@ -22,8 +22,7 @@ std::size_t open_bracket(std::string_view text) {
 }  // namespace
 
 void LocationKeys::read(std::string_view text) {
-  // skx_edac once printed rows and columns in hex with no prefix. Only it has this key.
-  const int cell_base = contains(text, " imc:") ? 16 : 10;
+  int cell_base = 10;
   for (std::size_t colon = text.find(':'); colon != std::string_view::npos;
        colon = text.find(':')) {
     std::size_t start = colon;
@@ -37,6 +36,8 @@ void LocationKeys::read(std::string_view text) {
       skip_blanks(value);
       if (const auto number = take_number(value, base)) field = number;
     };
+    // skx_edac once printed rows and columns in hex with no prefix. Only it has this key first.
+    if (key == "imc") cell_base = 16;
     if (key == "rank" || key == "PhysicalRankId") set(rank_);
     if (key == "bg" || key == "bank_group" || key == "bankgroup" || key == "BankGroup") set(group_);
     if (key == "ba" || key == "bank_addr" || key == "bank_address") set(bank_address_);

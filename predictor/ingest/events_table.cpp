@@ -23,9 +23,8 @@ bool means_unknown(std::string_view cell) {
 
 // `events --csv` puts an apostrophe before text that a spreadsheet would run.
 std::string_view without_apostrophe(std::string_view cell) {
-  const bool guarded =
-      cell.size() > 1 && cell[0] == '\'' && contains("=+-@\t\r'", cell.substr(1, 1));
-  return cell.substr(guarded ? 1 : 0);
+  if (!cell.empty() && cell[0] == '\'' && needs_apostrophe(cell.substr(1))) cell.remove_prefix(1);
+  return cell;
 }
 
 // The mark between thousands, or before a fraction, that `cell` starts with.
@@ -93,7 +92,7 @@ class EventRows {
     reading_.line = row.line;
     Record record;
     try {
-      record = parse_row(row);
+      parse_row(row, record);
     } catch (const Error& error) {
       return reading_.reject(error.what());
     }
@@ -119,21 +118,19 @@ class EventRows {
     return day_first ? DateOrder::day_first : DateOrder::month_first;
   }
 
-  Record parse_row(const CsvRow& row) {
+  void parse_row(const CsvRow& row, Record& record) {
     check_width(row);
-    Record record;
     record.time = time_of(row);
     record.node = columns_[kNode].empty() ? reading_.options.node : name_in(row, kNode);
     if (record.node.empty()) throw Error("the row has no node");
     record.kind = kind_of(row);
-    if (record.kind == Kind::boot) return record;
+    if (record.kind == Kind::boot) return;
     const Coordinate count = plain_number_in(row, kCount);
     record.count = count.known() ? std::max<std::uint32_t>(count.value(), 1) : 1;
     record.dimm = name_in(row, kDimm);
     if (means_unknown(record.dimm)) record.dimm = {};
     record.location = {plain_number_in(row, kRank), plain_number_in(row, kBank),
                        plain_number_in(row, kRow), plain_number_in(row, kColumn)};
-    return record;
   }
 
   void check_width(const CsvRow& row) {
@@ -148,10 +145,14 @@ class EventRows {
     ++(row.cells.size() < width ? short_rows_ : full_rows_);
   }
 
-  // Several columns give a date and a time of day, or else a path such as "DSA3/0x3".
   std::string_view text_of(const CsvRow& row, Field field) {
     const auto& columns = columns_[field];
-    if (columns.size() <= 1) return columns.empty() ? "" : without_apostrophe(row[columns[0]]);
+    return columns.size() == 1 ? without_apostrophe(row[columns[0]]) : joined_text_of(row, field);
+  }
+
+  // Several columns give a date and a time of day, or else a path such as "DSA3/0x3".
+  std::string_view joined_text_of(const CsvRow& row, Field field) {
+    const auto& columns = columns_[field];
     std::string& text = joined_[field];
     text.clear();
     for (const std::size_t column : columns) {

@@ -93,6 +93,9 @@ bool KernelLog::take_poisoned_page(std::string_view node, Time time, std::string
     reading_.not_understood("a poisoned page lacks its address");
     return false;
   }
+  // Linux 6 also says this of a page that it cannot retire after corrected errors. After a loss, a
+  // line on the recovery action follows it.
+  if (starts_with(message, " unhandlable page")) return false;
   Record record = reading_.record(node, time, Reporter::page, Kind::ue);
   record.address = known_address(has_page ? *number << 12 : *number);
   if (has_page) record.address_64k = known_address(*number << 16);
@@ -100,10 +103,7 @@ bool KernelLog::take_poisoned_page(std::string_view node, Time time, std::string
   return true;
 }
 
-void KernelLog::heard(std::string_view node, Time time) {
-  Time& latest = heard_[node];
-  latest = std::max(latest, time);
-}
+void KernelLog::heard(std::string_view node, Time time) { heard_.note(node, time); }
 
 bool KernelLog::waiting() const {
   return sections_.waiting() || checks_.waiting() || gpus_.waiting();

@@ -5,7 +5,7 @@
 
 #include "predictor/ingest/cper.hpp"
 #include "predictor/ingest/gpu.hpp"
-#include "predictor/ingest/host_map.hpp"
+#include "predictor/ingest/last_heard.hpp"
 #include "predictor/ingest/machine_check.hpp"
 #include "predictor/ingest/parser.hpp"
 
@@ -55,7 +55,7 @@ class KernelLog : public Parser {
   MachineChecks checks_{reading_};
   GpuFaults gpus_{reading_};
   McelogRecords mcelog_{reading_};
-  HostMap<Time> heard_;
+  LastHeard heard_;
 };
 
 }  // namespace ueguard::ingest

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "predictor/domain/plural.hpp"
+#include "predictor/ingest/newlines.hpp"
 #include "predictor/ingest/scan.hpp"
 
 namespace ueguard::ingest {
@@ -21,6 +23,7 @@ Record Reading::record(std::string_view node, Time time, Reporter reporter, Kind
   made.count = std::clamp<std::uint64_t>(count, 1, UINT32_MAX);
   made.reporter = reporter;
   made.channel = channel;
+  made.since = dump_start;
   return made;
 }
 
@@ -34,8 +37,8 @@ void Reading::reject(std::string_view cause) {
 void Reading::report_rejected() const {
   if (rejected_ == 0) return;
   throw InputError(name, first_rejected_,
-                   fmt::format("{} ({} {} left out; the rest was read)", first_cause_, rejected_,
-                               rejected_ == 1 ? "line" : "lines"));
+                   fmt::format("{} ({} left out; the rest was read)", first_cause_,
+                               count_of(rejected_, "line")));
 }
 
 void Reading::refuse(std::string_view cause) const { throw InputError(name, 0, cause); }
@@ -52,27 +55,27 @@ std::string_view with_plain_spaces(std::string_view text, std::string& room) {
   return room;
 }
 
+std::string_view without_debris(std::string_view line) {
+  while (take(line, {"\0", 1})) continue;
+  take(line, "\ufeff");
+  return line;
+}
+
 void Parser::feed(std::string_view lines) {
   std::string plain;
-  lines = with_plain_spaces(lines, plain);
-  for (skip_idle_lines(lines); !lines.empty(); skip_idle_lines(lines)) {
-    if (lines.front() == '\n') {
-      const std::size_t blank = std::min(lines.find_first_not_of('\n'), lines.size());
-      reading_.line += blank;
-      lines.remove_prefix(blank);
-      continue;
-    }
-    std::string_view line = ueguard::take_line(lines);
+  for_each_line(with_plain_spaces(lines, plain), [this](std::string_view line) {
     ++reading_.line;
-    // A crash leaves NULs before a line, and joining files leaves BOMs.
-    while (!line.empty() && line.front() == '\0') line.remove_prefix(1);
-    if (line.size() >= 3 && line[0] == '\xef' && line.substr(0, 3) == "\ufeff")
-      line.remove_prefix(3);
-    if (line.size() > kLongestLine) {
-      reading_.reject(fmt::format("the line is longer than {} MiB", kLongestLine >> 20));
-    } else if (!trim(line).empty()) {
-      take_line(line);
-    }
+    if (!line.empty() && !pass_if_idle(line)) clean_and_take(line);
+  });
+}
+
+void Parser::clean_and_take(std::string_view line) {
+  if (line.back() == '\r') line.remove_suffix(1);
+  line = without_debris(line);
+  if (line.size() > kLongestLine) {
+    reading_.reject(fmt::format("the line is longer than {} MiB", kLongestLine >> 20));
+  } else if (!trim(line).empty()) {
+    take_line(line);
   }
 }
 

@@ -46,6 +46,8 @@ struct Reading {
   Time now = current_time();
   // The file ends in the middle of this line.
   bool cut_short = false;
+  // The time of the first line of dmesg's output.
+  std::optional<Time> dump_start;
   // Finds the year of the first line. A followed file has no such thing.
   std::function<int()> first_year;
 
@@ -58,6 +60,9 @@ struct Reading {
 // A log that was pasted from a web page has no-break spaces. If `text` has any, the result lies in
 // the empty `room`.
 std::string_view with_plain_spaces(std::string_view text, std::string& room);
+
+// A crash leaves NULs before a line, and joining files leaves BOMs.
+std::string_view without_debris(std::string_view line);
 
 // A format that is made of lines.
 class Parser {
@@ -79,10 +84,14 @@ class Parser {
   virtual void keep(State& /*state*/) {}
 
  protected:
-  // Passes over the first lines for as long as they plainly change nothing, and counts them.
-  virtual void skip_idle_lines(std::string_view& /*lines*/) {}
+  // Passes over a line that plainly gives no record, and returns whether it did. The line is as in
+  // the file.
+  virtual bool pass_if_idle(std::string_view /*line*/) { return false; }
 
   Reading& reading_;
+
+ private:
+  void clean_and_take(std::string_view line);
 };
 
 // Each line format tells whether a line is one of its own, and makes a parser.

@@ -46,10 +46,8 @@ const LineFormat* line_format(Format format) {
 }
 
 const LineFormat* format_of_line(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of('\0'), line.size()));
-  take(line, "\ufeff");
   std::string plain;
-  line = with_plain_spaces(line, plain);
+  line = with_plain_spaces(without_debris(line), plain);
   const auto* found = std::find_if(kLineFormats.begin(), kLineFormats.end(),
                                    [line](const LineFormat& row) { return row.recognises(line); });
   return found == kLineFormats.end() ? nullptr : found;

@@ -53,7 +53,7 @@ struct Record {
   // A logger's "message repeated N times": `count` is on top of an earlier record.
   bool repeat = false;
   Channel channel = Channel::syslog;
-  // For a counter, when it was read before.
+  // For a counter, when it was read before. For dmesg, the time of the dump's first line.
   std::optional<Time> since;
 };
 

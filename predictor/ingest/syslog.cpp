@@ -6,6 +6,7 @@
 
 #include "predictor/ingest/envelope.hpp"
 #include "predictor/ingest/kernel_log.hpp"
+#include "predictor/ingest/repeatable_lines.hpp"
 #include "predictor/ingest/scan.hpp"
 
 namespace ueguard::ingest {
@@ -25,44 +26,6 @@ std::optional<std::uint32_t> take_repeats(std::string_view& text) {
   if (!count || *count == 0 || !take(text, " time")) return std::nullopt;
   return std::min<std::uint64_t>(*count, UINT32_MAX);
 }
-
-// The last line of each host whose last line would count if it were repeated.
-class RepeatableLines {
- public:
-  // Rules most hosts out at once, by their name up to the first dot.
-  bool may_hold(std::string_view host) const { return marks_[mark_of(host)] > 0; }
-
-  const std::string* find(std::string_view node) const {
-    const auto found = lines_.find(node);
-    return found == lines_.end() ? nullptr : &found->second;
-  }
-
-  void set(std::string_view node, std::string_view message) {
-    if (lines_.insert_or_assign(std::string(node), message).second) ++marks_[mark_of(node)];
-  }
-
-  void erase(std::string_view node) {
-    if (may_hold(node)) marks_[mark_of(node)] -= lines_.erase(std::string(node));
-  }
-
-  void keep(State& state) {
-    state.entries(lines_);
-    marks_ = {};
-    for (const auto& [node, message] : lines_) ++marks_[mark_of(node)];
-  }
-
- private:
-  static constexpr unsigned kMarkBits = 11;
-
-  static std::size_t mark_of(std::string_view host) {
-    std::uint32_t hash = 0;
-    for (std::size_t i = 0; i < host.size() && host[i] != '.'; ++i) hash = hash * 33 + host[i];
-    return hash * 2'654'435'761U >> (32 - kMarkBits);
-  }
-
-  std::map<std::string, std::string, std::less<>> lines_;
-  std::array<std::uint32_t, 1 << kMarkBits> marks_{};
-};
 
 class SyslogParser final : public KernelLog {
  public:
@@ -94,45 +57,46 @@ class SyslogParser final : public KernelLog {
 
  private:
   // Most lines are from the same day as the line before, and say nothing on memory.
-  void skip_idle_lines(std::string_view& lines) override {
-    if (day_text_.size() < kDayEnd || day_repeats_an_hour_) return;
-    const char* start = lines.data();
-    const char* const end = start + lines.size();
-    std::size_t skipped = 0;
-    for (; start < end; ++skipped) {
-      const auto* newline = static_cast<const char*>(std::memchr(start, '\n', end - start));
-      if (newline == nullptr || !pass_if_idle(start, newline)) break;
-      start = newline + 1;
-    }
-    reading_.line += skipped;
-    lines.remove_prefix(start - lines.data());
-  }
-
-  bool pass_if_idle(const char* at, const char* end) {
+  bool pass_if_idle(std::string_view line) override {
+    if (day_text_.size() < kDayEnd || day_repeats_an_hour_) return false;
+    const char* at = line.data();
+    const char* const end = at + line.size();
     if (*at == '<') at = std::min(std::find(at, end, '>') + 1, end);
     const std::size_t size = end - at;
     const std::size_t day_size = day_text_.size();
-    if (size <= day_size + kClockWidth || size >= kLongestLine / 2 ||
-        std::memcmp(at + day_size - kDayEnd, &day_text_[day_size - kDayEnd], kDayEnd) != 0) {
+    if (size <= day_size + kClockWidth || size >= kLongestLine / 2 || !is_of_same_day(at)) {
       return false;
     }
     const char* const clock = at + day_size;
-    for (at = clock + kClockWidth; at < end && *at != ' ';) ++at;
-    const char* const name = ++at;
-    while (at < end && *at != ' ') ++at;
+    at = clock + kClockWidth;
+    if (*at != ' ') at = find_near(at, end, ' ');
+    if (at == end) return false;
+    const char* const name = at + 1;
+    const ShortName short_name = read_short_name(name, end);
+    at = short_name.end;
+    if (at != end && *at != ' ') at = find_near(at, end, ' ');
     // --node stands in for "localhost", for "-" and for no host.
-    if (at + 1 >= end || at[-1] == ':' || *name == '-' || (*name == 'l' && name[1] == 'o'))
+    if (end - at < 2 || at[-1] == ':' || *name == '-' || (*name == 'l' && name[1] == 'o')) {
       return false;
+    }
+    if (repeatable_.may_hold(short_name)) return false;
     const std::string_view host(name, at - name);
-    if (repeatable_.may_hold(host)) return false;
     // The first letters of the tags that matter, and of "last message repeated" in either form.
     if (at[1] == 'k')
       return pass_if_idle_kernel(clock, host, {at + 1, static_cast<std::size_t>(end - at - 1)});
     return at[1] != 'm' && at[1] != 'l' && at[1] != '-';
   }
 
+  // Comparing both ends of the day's text takes no loop.
+  bool is_of_same_day(const char* text) const {
+    const std::size_t last = day_text_.size() - kDayEnd;
+    return std::memcmp(text, day_text_.data(), kDayEnd) == 0 &&
+           std::memcmp(text + last, day_text_.data() + last, kDayEnd) == 0;
+  }
+
   // Such a line only shows that its host is alive.
-  bool pass_if_idle_kernel(const char* clock, std::string_view host, std::string_view rest) {
+  [[gnu::noinline]] bool pass_if_idle_kernel(const char* clock, std::string_view host,
+                                             std::string_view rest) {
     const int seconds = clock_at({clock, kClockWidth}, 0);
     if (!midnight_ || seconds < 0 || host.empty() || host.size() > kLongestName ||
         !take(rest, "kernel: "))
@@ -143,7 +107,11 @@ class SyslogParser final : public KernelLog {
             ? offset_text_.back() == 'Z'
             : std::memcmp(stamp_end - kOffsetWidth, offset_text_.data(), kOffsetWidth) == 0;
     if (date_.month == 0 && !same_offset) return false;
-    take_uptime(rest);
+    // Whether this is an uptime does not matter: no message on memory has a space after it.
+    if (take(rest, "[")) {
+      rest.remove_prefix(find_near(rest.data(), rest.data() + rest.size(), ']') - rest.data());
+      if (!take(rest, "] ")) return false;
+    }
     if (rest.empty() || rest[0] <= ' ' || bears_on_memory(rest) || take(rest, "message repeated "))
       return false;
     heard(node_of(host), *midnight_ + Seconds(seconds));

@@ -1,124 +1,36 @@
 #include "predictor/ingest/text_input.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
-#include <sys/stat.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <system_error>
+#include <utility>
 #include <vector>
 
-#include "predictor/domain/descriptor.hpp"
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/ingest/byte_input.hpp"
 
 namespace ueguard {
 namespace {
 
+using ingest::ByteInput;
+using ingest::kEndless;
+
+// What peek() first shows.
+constexpr std::size_t kFirstBlock = 256 << 10;
 // Small enough to stay in the processor's cache between reading and parsing.
-constexpr std::size_t kBlock = 256 << 10;
-// No text goes this long without a newline. Below it, gzip may expand by any factor.
-constexpr std::size_t kEndless = 64 << 20;
-// A log of one line repeated shrinks about 300 times, and gzip can do no better than 1,030.
-constexpr std::size_t kMostExpansion = 500;
-
-// The bytes of a file, with gzip undone.
-class ByteInput {
- public:
-  explicit ByteInput(const std::string& path)
-      : name(path == "-" ? "standard input" : path),
-        file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                          : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (!file_ || ::fstat(file_.get(), &status) != 0) refuse_with_errno();
-    refill();
-    gzipped = starts_with({packed_.data(), stream_.avail_in}, "\x1f\x8b");
-    if (gzipped && inflateInit2(&stream_, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  }
-  ByteInput(const ByteInput&) = delete;
-  ByteInput& operator=(const ByteInput&) = delete;
-  ~ByteInput() { inflateEnd(&stream_); }
-
-  // 0 only at the end.
-  std::size_t read(char* out, std::size_t room) {
-    if (gzipped) return unpack(out, room);
-    if (stream_.avail_in == 0) return read_file(out, room);
-    const std::size_t size = std::min<std::size_t>(room, stream_.avail_in);
-    std::memcpy(out, stream_.next_in, size);
-    stream_.next_in += size;
-    stream_.avail_in -= size;
-    return size;
-  }
-
-  [[noreturn]] void refuse(std::string_view cause) const { throw InputError(name, 0, cause); }
-
-  std::string name;
-  struct stat status {};
-  bool gzipped = false;
-  std::size_t consumed = 0;
-
- private:
-  [[noreturn]] void refuse_with_errno() const { refuse(std::generic_category().message(errno)); }
-
-  std::size_t read_file(char* out, std::size_t room) {
-    std::size_t size = 0;
-    while (size < room) {
-      const ssize_t got = ::read(file_.get(), out + size, room - size);
-      if (got < 0 && errno != EINTR) refuse_with_errno();
-      if (got == 0) break;
-      size += std::max<ssize_t>(got, 0);
-    }
-    consumed += size;
-    return size;
-  }
-
-  bool refill() {
-    stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
-    stream_.avail_in = read_file(packed_.data(), packed_.size());
-    return stream_.avail_in > 0;
-  }
-
-  // A fault is thrown only once all that came before it has been delivered.
-  std::size_t unpack(char* out, std::size_t room) {
-    stream_.next_out = reinterpret_cast<Bytef*>(out);
-    stream_.avail_out = room;
-    while (fault_.empty() && stream_.avail_out > 0) {
-      const bool more = stream_.avail_in > 0 || refill();
-      // Files that were joined with cat have several members, and tape pads with zeros.
-      if (between_members_ && (!more || *stream_.next_in == 0)) break;
-      const int result = inflate(&stream_, Z_NO_FLUSH);
-      between_members_ = result == Z_STREAM_END;
-      if (between_members_) inflateReset(&stream_);
-      if (result == Z_BUF_ERROR) fault_ = "the gzip data is cut short";
-      if (result < 0 && result != Z_BUF_ERROR) fault_ = "the gzip data is damaged";
-    }
-    const std::size_t size = room - stream_.avail_out;
-    unpacked_ += size;
-    if (unpacked_ > kEndless && unpacked_ > kMostExpansion * (consumed - stream_.avail_in)) {
-      refuse(fmt::format("the gzip data expands more than {} times, which no log does",
-                         kMostExpansion));
-    }
-    if (size == 0 && !fault_.empty()) refuse(fault_);
-    return size;
-  }
-
-  Descriptor file_;
-  std::vector<char> packed_ = std::vector<char>(kBlock / 4);
-  z_stream stream_{};
-  bool between_members_ = false;
-  std::size_t unpacked_ = 0;
-  std::string fault_;
-};
+constexpr std::size_t kBlock = 128 << 10;
+constexpr std::size_t kCacheLine = 64;
 
 }  // namespace
 
 struct TextInput::Parts {
   explicit Parts(const std::string& path) : bytes(path), named(path != "-") {
     // A file that was truncated under its writer starts with a hole.
-    for (std::size_t hole = 0; fill() && hole < kEndless; hole += take(unread().size()).size()) {
+    for (std::size_t hole = 0; fill(kFirstBlock) && hole < kEndless;
+         hole += take(unread().size()).size()) {
       if (unread().find_first_not_of('\0') != std::string_view::npos) break;
     }
     if (starts_with(unread(), "\xef\xbb\xbf")) begin += 3;
@@ -126,7 +38,7 @@ struct TextInput::Parts {
       utf16.reset(::iconv_open("UTF-8", unread()[0] == '\xff' ? "UTF-16LE" : "UTF-16BE"));
       wide = unread().substr(2);
       begin = end = 0;
-      fill();
+      fill(kFirstBlock);
     }
     const std::string_view start = unread();
     returns_end_lines =
@@ -137,12 +49,16 @@ struct TextInput::Parts {
   std::string_view unread() const { return {buffer.data() + begin, end - begin}; }
 
   // Adds to what is unread. False at the end.
-  bool fill() {
-    std::memmove(buffer.data(), buffer.data() + begin, end - begin);
-    end -= std::exchange(begin, 0);
-    buffer.resize(std::max(buffer.size(), end + 2 * kBlock));
+  bool fill(std::size_t block = kBlock) {
+    const std::size_t kept = end - begin;
+    buffer.resize(std::max(buffer.size(), kCacheLine + kept + 2 * block));
+    // The kernel copies faster to the start of a cache line.
+    const std::size_t start = -reinterpret_cast<std::uintptr_t>(buffer.data() + kept) % kCacheLine;
+    std::memmove(buffer.data() + start, buffer.data() + begin, kept);
+    begin = start;
+    end = start + kept;
     char* out = buffer.data() + end;
-    const std::size_t size = utf16 ? read_utf16(out, 2 * kBlock) : bytes.read(out, kBlock);
+    const std::size_t size = utf16 ? read_utf16(out, 2 * block) : bytes.read(out, block);
     if (returns_end_lines) std::replace(out, out + size, '\r', '\n');
     end += size;
     return size > 0;
@@ -150,7 +66,7 @@ struct TextInput::Parts {
 
   std::size_t read_utf16(char* out, std::size_t room) {
     const std::size_t kept = wide.size();
-    wide.resize(std::max(kept, kBlock));
+    wide.resize(std::max(kept, room / 2));
     wide.resize(kept + bytes.read(wide.data() + kept, wide.size() - kept));
     char* in = wide.data();
     std::size_t in_left = wide.size();
@@ -171,7 +87,7 @@ struct TextInput::Parts {
   std::unique_ptr<void, int (*)(iconv_t)> utf16{nullptr, ::iconv_close};
   std::string wide;
   bool returns_end_lines = false;  // as spreadsheets on old Macs write
-  std::vector<char> buffer = std::vector<char>(2 * kBlock);
+  std::vector<char> buffer;
   std::size_t begin = 0;
   std::size_t end = 0;
   std::string_view lines;  // what next_line() has yet to give
@@ -182,7 +98,7 @@ struct TextInput::Parts {
 TextInput::TextInput(const std::string& path) : parts_(std::make_unique<Parts>(path)) {}
 TextInput::~TextInput() = default;
 
-const std::string& TextInput::name() const { return parts_->bytes.name; }
+const std::string& TextInput::name() const { return parts_->bytes.name(); }
 
 std::string_view TextInput::peek() {
   Parts& p = *parts_;
@@ -238,16 +154,16 @@ bool TextInput::cut_short() const { return parts_->cut_short; }
 std::size_t TextInput::line_number() const { return parts_->line_number; }
 
 std::optional<Time> TextInput::modified() const {
-  if (!parts_->named || !S_ISREG(parts_->bytes.status.st_mode)) return std::nullopt;
-  return from_epoch(parts_->bytes.status.st_mtime);
+  if (!parts_->named || !S_ISREG(parts_->bytes.status().st_mode)) return std::nullopt;
+  return from_epoch(parts_->bytes.status().st_mtime);
 }
 
-bool TextInput::gzipped() const { return parts_->bytes.gzipped; }
+bool TextInput::gzipped() const { return parts_->bytes.gzipped(); }
 
 double TextInput::share_read() const {
   const ByteInput& bytes = parts_->bytes;
-  if (bytes.status.st_size <= 0) return 0;
-  return std::min(1.0, static_cast<double>(bytes.consumed) / bytes.status.st_size);
+  if (bytes.status().st_size <= 0) return 0;
+  return std::min(1.0, static_cast<double>(bytes.consumed()) / bytes.status().st_size);
 }
 
 }  // namespace ueguard

@@ -171,6 +171,17 @@ std::optional<Stamp> parse_digits(std::string_view digits, bool has_fraction) {
   return Stamp{Seconds(*count), 0s};
 }
 
+// Any form but ISO 8601's strict one.
+std::optional<Stamp> parse_loose(std::string_view text, DateOrder order) {
+  std::string_view rest = text;
+  skip_digits(rest);
+  const std::string_view digits = text.substr(0, text.size() - rest.size());
+  skip_fraction(rest);
+  if (rest.empty()) return parse_digits(digits, digits.size() < text.size());
+  constexpr std::size_t kLongestStamp = 64;
+  return text.size() <= kLongestStamp ? parse_spelled(text, order) : std::nullopt;
+}
+
 }  // namespace
 
 Zone::Zone(std::string_view name) {
@@ -194,9 +205,9 @@ Zone::Zone(std::string_view name) {
                    did_you_mean(name, names));
 }
 
-Time Zone::to_utc(Stamp stamp, std::optional<Time> previous) const {
-  if (const auto offset = stamp.offset ? stamp.offset : offset_)
-    return Time(stamp.reading - *offset);
+Time Zone::to_utc(const Stamp& stamp, std::optional<Time> previous) const {
+  if (stamp.offset) return Time(stamp.reading - *stamp.offset);
+  if (offset_) return Time(stamp.reading - *offset_);
   const auto [first, second] = offsets_at(zone_, stamp.reading);
   const Time early(stamp.reading - first);
   // Lines overtake each other by a little on their way to a log.
@@ -224,7 +235,7 @@ int year_of(Seconds reading) {
   return static_cast<int>(date::year_month_day(date::floor<date::days>(Time(reading))).year());
 }
 
-std::optional<Stamp> take_iso_stamp(std::string_view& text) {
+[[gnu::flatten]] std::optional<Stamp> take_iso_stamp(std::string_view& text) {
   // Built in place: copying an optional that was just written stalls the processor.
   std::optional<Stamp> stamp;
   if (text.size() < 19 || text[4] != '-' || text[7] != '-') return stamp;
@@ -244,16 +255,10 @@ std::optional<Stamp> take_iso_stamp(std::string_view& text) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order) {
-  text = trim(text);
-  std::string_view rest = text;
-  if (const auto stamp = take_iso_stamp(rest); stamp && rest.empty()) return stamp;
-  rest = text;
-  skip_digits(rest);
-  const std::string_view digits = text.substr(0, text.size() - rest.size());
-  skip_fraction(rest);
-  if (rest.empty()) return parse_digits(digits, digits.size() < text.size());
-  constexpr std::size_t kLongestStamp = 64;
-  return text.size() <= kLongestStamp ? parse_spelled(text, order) : std::nullopt;
+  std::string_view rest = trim(text);
+  std::optional<Stamp> stamp = take_iso_stamp(rest);
+  if (!stamp || !rest.empty()) stamp = parse_loose(trim(text), order);
+  return stamp;
 }
 
 Time require_time(std::string_view text, const Zone& zone, DateOrder order) {

@@ -28,7 +28,7 @@ class Zone {
 
   // A stamp's own offset wins. A reading in the hour that summer time repeats is taken as the
   // first, unless that is well before `previous`.
-  Time to_utc(Stamp stamp, std::optional<Time> previous = std::nullopt) const;
+  Time to_utc(const Stamp& stamp, std::optional<Time> previous = std::nullopt) const;
 
   // Whether to_utc() can depend on `previous`, for this reading or one an hour earlier.
   bool near_repeated_hour(Stamp stamp) const;

@@ -1,6 +1,9 @@
 libpredictor_a_SOURCES += \
 	%D%/bloom_filter.cpp %D%/bloom_filter.hpp \
+	%D%/changes.cpp \
 	%D%/chunk.cpp %D%/chunk.hpp \
+	%D%/dump_drift.cpp %D%/dump_drift.hpp \
+	%D%/event_view.hpp \
 	%D%/fleet.cpp \
 	%D%/fold_ledger.cpp %D%/fold_ledger.hpp \
 	%D%/folding.cpp %D%/folding.hpp \
@@ -9,6 +12,7 @@ libpredictor_a_SOURCES += \
 	%D%/merge.cpp %D%/merge.hpp \
 	%D%/stored_node.cpp %D%/stored_node.hpp \
 	%D%/node_pattern.cpp %D%/node_pattern.hpp \
+	%D%/pairing.cpp %D%/pairing.hpp \
 	%D%/prefetch.hpp \
 	%D%/relay.cpp %D%/relay.hpp \
 	%D%/scan.cpp \
@@ -19,8 +23,7 @@ libpredictor_a_SOURCES += \
 	predictor/engine/sources.cpp predictor/engine/sources.hpp \
 	predictor/engine/sources_log.cpp predictor/engine/sources_log.hpp \
 	predictor/engine/sources_tail.cpp predictor/engine/sources_tail.hpp \
-	predictor/engine/sources_watch.cpp predictor/engine/sources_watch.hpp \
-	predictor/ingest/pairing.cpp predictor/ingest/pairing.hpp
+	predictor/engine/sources_watch.cpp predictor/engine/sources_watch.hpp
 
 ueguard_SOURCES += \
 	tools/ueguard/dimms.cpp \

@@ -6,7 +6,6 @@ namespace ueguard {
 namespace {
 
 constexpr std::size_t kBytesOfKey = 3;
-constexpr std::size_t kMostFilterBytes = 64 << 10;
 
 // A filter's first byte says how many bits a key sets. This is the place of one, by SplitMix64.
 std::size_t bit_of(std::uint64_t key, unsigned probe, std::size_t bytes) {
@@ -18,11 +17,11 @@ std::size_t bit_of(std::uint64_t key, unsigned probe, std::size_t bytes) {
 
 }  // namespace
 
-std::string bloom_filter_of(std::vector<std::uint64_t> keys) {
+std::string bloom_filter_of(std::vector<std::uint64_t> keys, std::size_t most_bytes) {
   std::sort(keys.begin(), keys.end());
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
   if (keys.empty()) return {};
-  const std::size_t bytes = std::min(kBytesOfKey * keys.size(), kMostFilterBytes);
+  const std::size_t bytes = std::min(kBytesOfKey * keys.size(), most_bytes);
   // It does best with about half of its bits set.
   const unsigned probes = std::max<std::size_t>(5 * bytes / keys.size(), 1);
   std::string filter(1 + bytes, '\0');

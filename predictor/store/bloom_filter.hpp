@@ -8,9 +8,9 @@
 
 namespace ueguard {
 
-// One stranger in 100,000 passes. Past 21,000 different keys the filter stays at 64 KiB and more
-// pass. Its bytes are part of the store's format.
-std::string bloom_filter_of(std::vector<std::uint64_t> keys);
+// One stranger in 100,000 passes, unless the filter would need more than `most_bytes` for that. Its
+// bytes are part of the store's format.
+std::string bloom_filter_of(std::vector<std::uint64_t> keys, std::size_t most_bytes);
 
 bool passes_filter(std::uint64_t key, std::string_view filter);
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "predictor/ingest/pairing.hpp"
+#include "predictor/store/pairing.hpp"
 #include "predictor/store/sqlite.hpp"
 
 namespace ueguard {

@@ -10,6 +10,9 @@
 namespace ueguard {
 namespace {
 
+// Enough for 7,000 pages. Another voice in the midst of a wider storm tells of that storm.
+constexpr std::size_t kMostBytesOfClues = 64 << 10;
+
 std::uint64_t key_of(const Report& essentials) {
   ReportPacker packer;
   packer.add(essentials);
@@ -82,8 +85,9 @@ void enter_fold(StoredNode& node, std::optional<unsigned> voice, std::optional<S
     errors += report->count;
     voice ? keys.push_back(own_key(*report)) : add_clues(*report, keys);
   }
+  const std::string filter = bloom_filter_of(std::move(keys), voice ? SIZE_MAX : kMostBytesOfClues);
   node.database().run("INSERT INTO folds VALUES (?, ?, ?, ?, ?, ?, ?, ?)", node.id(), last, first,
-                      voice, slot, source, errors, Bytes{bloom_filter_of(std::move(keys))});
+                      voice, slot, source, errors, Bytes{filter});
 }
 
 void FoldLedger::open(const StoredNode& node, Lane lane, TimeRange range) {
@@ -91,8 +95,8 @@ void FoldLedger::open(const StoredNode& node, Lane lane, TimeRange range) {
   if (lane != kFrequentLane) return;
   Query row(node.database(),
             "SELECT rowid, first, last, voice, slot, source, errors, filter FROM folds"
-            " WHERE node = ? AND last >= ? AND last < ? ORDER BY last",
-            node.id(), range.from, range.to + kLongestFold);
+            " WHERE node = ? AND last >= ? AND last < ? AND first < ? ORDER BY last",
+            node.id(), range.from, range.to + kLongestFold, range.to + kPairingWindow);
   while (row.next()) {
     Fold& fold = folds_.emplace_back();
     row.into(fold.id, fold.first, fold.last, fold.voice, fold.slot, fold.source, fold.errors,

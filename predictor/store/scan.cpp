@@ -2,50 +2,15 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <map>
 #include <numeric>
-#include <unordered_map>
 
-#include "predictor/store/chunk.hpp"
+#include "predictor/store/event_view.hpp"
 #include "predictor/store/store.hpp"
 
 namespace ueguard {
 namespace {
 
-// Makes events of reports: as they were logged, or by slot and at the time that they happened.
-class EventView {
- public:
-  enum Style { kLogged, kHappened };
-
-  explicit EventView(Style style) : style_(style) {}
-
-  // Call it for each node whose events should be by slot.
-  void learn_slots(Database& database, NodeId node) {
-    Query row(database, "SELECT id, same_as FROM slots WHERE node = ? AND same_as NOT NULL", node);
-    while (row.next()) same_as_.emplace(row.get<SlotId>(0), row.get<SlotId>(1));
-  }
-
-  Event operator()(NodeId node, const Report& report) const {
-    const auto other = same_as_.empty() ? same_as_.end() : same_as_.find(report.outcome.slot);
-    return {style_ == kLogged ? report.time : event_time(report),
-            node,
-            other == same_as_.end() ? report.outcome.slot : other->second,
-            report.kind,
-            report.count,
-            report.outcome.location};
-  }
-
- private:
-  Style style_;
-  std::unordered_map<SlotId, SlotId> same_as_;
-};
-
 bool holds(TimeRange range, Time time) { return range.from <= time && time < range.to; }
-
-void sort_by_time(std::vector<Event>& events) {
-  std::stable_sort(events.begin(), events.end(),
-                   [](const Event& a, const Event& b) { return a.time < b.time; });
-}
 
 // Adds the events within `range` of the row's node and sealed reports.
 void collect(Database& database, const Query& row, const EventView& view, TimeRange range,
@@ -243,35 +208,6 @@ std::vector<NodeId> nodes_by_name(Database& database) {
   return nodes;
 }
 
-std::map<NodeId, Time> rewritten_since(Database& database, Revision revision) {
-  std::map<NodeId, Time> nodes;
-  Query row(database,
-            "SELECT id, ?2 FROM nodes WHERE changed > ?1 AND forgotten > ?1 UNION ALL"
-            " SELECT node, rewritten_from FROM journal WHERE revision > ?1 AND reports IS NULL",
-            revision, Time::min());
-  while (row.next()) {
-    Time& from = nodes.try_emplace(row.get<NodeId>(0), Time::max()).first->second;
-    from = std::min(from, row.get<Time>(1));
-  }
-  return nodes;
-}
-
-std::vector<Event> added_since(Database& database, Revision revision) {
-  EventView view(EventView::kHappened);
-  std::vector<Event> events;
-  Query row(database, "SELECT node, reports FROM journal WHERE revision > ? AND reports NOT NULL",
-            revision);
-  while (row.next()) {
-    const auto node = row.get<NodeId>(0);
-    view.learn_slots(database, node);
-    for (ReportUnpacker at(unseal(row.get<std::string_view>(1), database)); at.next();) {
-      events.push_back(view(node, at.report()));
-    }
-  }
-  sort_by_time(events);
-  return events;
-}
-
 }  // namespace
 
 std::optional<TimeRange> Store::span() const {
@@ -324,37 +260,6 @@ void Store::scan_ues(TimeRange range, const EventVisitor& visit) const {
   for (const Event& event : events) {
     if (event.kind == Kind::ue) visit(event);
   }
-}
-
-Revision Store::revision() const {
-  return database_->value<Revision>("SELECT value FROM counters WHERE name = 'revision'")
-      .value_or(0);
-}
-
-Changes Store::changes_since(Revision revision) const {
-  Changes changes;
-  reading([&] {
-    changes.revision = this->revision();
-    if (changes.revision == revision) return;
-    changes.fleet_changed =
-        database_->value<Revision>("SELECT value FROM counters WHERE name = 'fleet'") > revision;
-    const std::map<NodeId, Time> rewritten = rewritten_since(*database_, revision);
-    for (const auto& [node, from] : rewritten) {
-      changes.rewritten.push_back(node);
-      changes.rewritten_from.push_back(from);
-    }
-    for (const Event& event : added_since(*database_, revision)) {
-      const auto& nodes = changes.rewritten;
-      const auto at = std::lower_bound(nodes.begin(), nodes.end(), event.node);
-      if (at == nodes.end() || *at != event.node) {
-        changes.added.push_back(event);
-      } else {
-        Time& from = changes.rewritten_from[at - nodes.begin()];
-        from = std::min(from, event.time);
-      }
-    }
-  });
-  return changes;
 }
 
 }  // namespace ueguard

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "predictor/domain/descriptor.hpp"
+#include "predictor/domain/path.hpp"
 
 namespace ueguard {
 namespace {
@@ -93,11 +94,6 @@ CREATE INDEX decisions_by_job ON decisions (job, time);
 
 CREATE TABLE blobs (name TEXT PRIMARY KEY, bytes BLOB NOT NULL);
 )sql"};
-
-std::string folder_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
-}
 
 void make_folder(const std::string& folder, mode_t mode) {
   if (::access(folder.c_str(), F_OK) == 0) return;

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "predictor/store/dump_drift.hpp"
 #include "predictor/store/identity.hpp"
 #include "predictor/store/prefetch.hpp"
 
@@ -27,6 +28,21 @@ constexpr Seconds kUsualSnapshotInterval = 1h;
 
 void raise_to(std::optional<Time>& latest, Time time) {
   latest = std::max(latest.value_or(time), time);
+}
+
+// They mostly come in order, and nearly all are frequent.
+void sort_by_lane(const StoredNode& node, std::vector<Report>& reports) {
+  const auto is_rare = [](const Report& report) { return lane_of(report.kind) == kRareLane; };
+  std::vector<Report> rare;
+  std::copy_if(reports.begin(), reports.end(), std::back_inserter(rare), is_rare);
+  reports.erase(std::remove_if(reports.begin(), reports.end(), is_rare), reports.end());
+  const auto precedes = [&](const Report& a, const Report& b) { return node.precedes(a, b); };
+  for (std::vector<Report>* lane : {&reports, &rare}) {
+    if (!std::is_sorted(lane->begin(), lane->end(), precedes)) {
+      std::stable_sort(lane->begin(), lane->end(), precedes);
+    }
+  }
+  reports.insert(reports.end(), rare.begin(), rare.end());
 }
 
 }  // namespace
@@ -85,7 +101,6 @@ void StoreSink::add(const Record& record) {
   report.count = std::max(record.count, 1U);
   report.kind = record.kind;
   report.reporter = record.reporter;
-
   report.channel = record.channel;
   report.before_boot = record.before_boot;
   report.repeat = record.repeat;
@@ -94,6 +109,7 @@ void StoreSink::add(const Record& record) {
     const Seconds period = record.since ? record.time - *record.since : kUsualSnapshotInterval;
     report.period = std::clamp(period, 0s, kPairingReach).count();
   }
+  if (record.channel == Channel::dmesg) held_[node].dump_start = record.since;
   report.sources = {source_, 0};
   report.outcome = {true, 0, report.slot, report.location};
 
@@ -181,24 +197,19 @@ void StoreSink::take_up(StoredNode& node, Held& held, std::vector<Report>& repor
       held.last_line, held.last_heartbeat, node.id());
   reports.clear();
   reports.reserve(held.count);
-  std::vector<Report> rare;
   std::unordered_map<std::uint32_t, SlotId> slots;
   for (ReportUnpacker unpacker(held.reports.bytes()); unpacker.next();) {
-    const Report& packed = unpacker.report();
-    const auto [slot, is_new] = slots.try_emplace(packed.slot);
-    if (is_new) slot->second = node.slot(labels_[packed.slot]);
-    Report& report = (lane_of(packed.kind) == kRareLane ? rare : reports).emplace_back(packed);
+    Report& report = reports.emplace_back(unpacker.report());
+    const auto [slot, is_new] = slots.try_emplace(report.slot);
+    if (is_new) slot->second = node.slot(labels_[report.slot]);
     report.slot = report.outcome.slot = slot->second;
+  }
+  if (held.dump_start && held.last_line) {
+    undo_drift(node, *held.dump_start, *held.last_line, reports);
   }
   held = {};
   if (node.has_new_slots()) identify_slots(node);
-  const auto precedes = [&](const Report& a, const Report& b) { return node.precedes(a, b); };
-  for (std::vector<Report>* lane : {&reports, &rare}) {
-    if (!std::is_sorted(lane->begin(), lane->end(), precedes)) {
-      std::stable_sort(lane->begin(), lane->end(), precedes);
-    }
-  }
-  reports.insert(reports.end(), rare.begin(), rare.end());
+  sort_by_lane(node, reports);
 }
 
 }  // namespace ueguard

@@ -3,11 +3,9 @@
 
 #include <array>
 #include <cstddef>
-
 #include <optional>
 #include <string>
 #include <string_view>
-
 #include <vector>
 
 #include "predictor/ingest/record.hpp"
@@ -66,6 +64,7 @@ class StoreSink : public RecordSink {
     std::size_t count = 0;
     std::optional<Time> last_line;
     std::optional<Time> last_heartbeat;
+    std::optional<Time> dump_start;
   };
   struct Arrived {
     std::uint32_t node = 0;

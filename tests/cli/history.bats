@@ -110,8 +110,28 @@ storm() {
   [[ $(errors) == 300000 ]]
   run -0 ueguard import --db s.db storm.log
   has "$output" " 0 events added, 300000 already known"
-  # An empty store, and 128 KiB of filters for each ten minutes.
-  (($(stat -c %s s.db) < 600000))
+  # An empty store, 3 bytes for each error on a new address, and 64 KiB for each ten minutes.
+  (($(stat -c %s s.db) < 1400000))
+}
+
+@test "a listing of modules can come through a named pipe" {
+  mkfifo pipe
+  printf 'Memory Device\n\tSize: 16 GB\n\tLocator: A1\n\tType: DDR4\n' >pipe &
+  run -0 timeout 20 ueguard import --db s.db --node cn1 pipe
+  has "$output" "1 DIMM listed"
+}
+
+@test "a later dump of dmesg, whose clock has drifted, adds only its new errors" {
+  local error='EDAC MC0: 1 CE memory read error on A1 (page:0x77 offset:0x40 grain:32 syndrome:0x0)'
+  printf '[Sun Mar  1 %s 2026] %s\n' 10:00:00 'Linux version 6.1.0' 10:05:00 "$error" \
+    10:06:00 'eth0: link up' >first
+  printf '[Sun Mar  1 %s 2026] %s\n' 10:00:02 'Linux version 6.1.0' 10:05:02 "$error" \
+    10:06:02 'eth0: link up' 10:09:02 "$error" >second
+  run -0 ueguard import --db s.db --node cn1 --timezone UTC first second
+  has "$output" " 3 events added, 2 already known"
+  printf '[%s.000000] %s\n' 1 'eth0: link down' 300 "$error" 360 'eth0: link up' >plain
+  run -0 ueguard import --db s.db --node cn1 --boot-time 2026-03-01T09:59:59Z plain
+  has "$output" " 0 events added, 1 already known"
 }
 
 @test "dimms shows replacements and moves, from inventories in any order" {

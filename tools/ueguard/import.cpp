@@ -1,5 +1,6 @@
 // ueguard import: read logs into the store.
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,9 +8,10 @@
 #include <filesystem>
 #include <thread>
 
+#include "predictor/domain/path.hpp"
+#include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/ingest/reader.hpp"
-#include "predictor/ingest/text_input.hpp"
 #include "predictor/store/relay.hpp"
 #include "predictor/store/sink.hpp"
 #include "tools/ueguard/history.hpp"
@@ -20,10 +22,6 @@ namespace ueguard {
 namespace {
 
 constexpr std::size_t kLinesNamedOfFile = 5;
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 class ImportSink : public StoreSink {
  public:
@@ -38,7 +36,10 @@ class ImportSink : public StoreSink {
   // A listing is as old as its file, so that old ones can be imported in any order.
   void inventory(std::string_view node, std::optional<Time> time,
                  const std::vector<InventoryEntry>& slots) override {
-    if (!time && path_ != "-") time = TextInput(path_).modified();
+    struct stat file {};
+    if (!time && path_ != "-" && ::stat(path_.c_str(), &file) == 0 && S_ISREG(file.st_mode)) {
+      time = from_epoch(file.st_mtime);
+    }
     StoreSink::inventory(node, time, slots);
     modules_ += slots.size();
   }
@@ -52,8 +53,8 @@ class ImportSink : public StoreSink {
 
   std::string summary() const {
     return fmt::format("{} added, {} already known, {} not understood{}",
-                       counted(tally().added, "event"), tally().known, counted(unclear_, "line"),
-                       modules_ == 0 ? "" : ", " + counted(modules_, "DIMM") + " listed");
+                       count_of(tally().added, "event"), tally().known, count_of(unclear_, "line"),
+                       modules_ == 0 ? "" : ", " + count_of(modules_, "DIMM") + " listed");
   }
 
  private:
@@ -82,7 +83,7 @@ class Import : public Command {
     add("--year YEAR", &ReadOptions::set_year, "the year of the first line, for logs with none");
     add("--timezone ZONE", &ReadOptions::set_timezone, "the zone of times that name none");
     add("--boot-time TIME", &ReadOptions::set_boot_time, "when the node booted, for plain dmesg");
-    add("--date-order dmy|mdy", &ReadOptions::set_date_order, "how to read 03/01/2026 in CSV");
+    add("--date-order dmy|mdy", &ReadOptions::set_date_order, "how to read 03/01/2026");
     add("--column FIELD=HEADER[+HEADER]", &ReadOptions::add_column,
         "the CSV column that holds a field of `ueguard events`", Options::kAny);
     add("--kind VALUE=KIND", &ReadOptions::add_kind,
@@ -102,7 +103,7 @@ class Import : public Command {
     // The pauses let the engine write.
     while (store.fold_some(current_time(), std::nullopt)) std::this_thread::sleep_for(2ms);
     const std::string share = read == files_.size() ? "" : fmt::format("{} of ", read);
-    fmt::print("{}{} read: {}\n", share, counted(files_.size(), "file"), sink.summary());
+    fmt::print("{}{} read: {}\n", share, count_of(files_.size(), "file"), sink.summary());
     return failed_ ? kFailed : kDone;
   }
 
@@ -114,7 +115,7 @@ class Import : public Command {
 
   // The site's store is for the engine too, which runs as SlurmUser.
   Store open_or_make_store(const Settings& settings) const {
-    const std::string folder = std::filesystem::path(settings.store.database).parent_path();
+    const std::string folder = folder_of(settings.store.database);
     const bool made_by_root =
         site_.database().empty() && ::geteuid() == 0 && ::access(folder.c_str(), F_OK) != 0;
     Store store = open_with_labels(settings, Store::Access::create);

@@ -88,11 +88,11 @@ TEST(machine_checks_take_their_own_time_and_count) {
 }
 
 TEST(poisoned_pages_count_and_soft_offlining_does_not) {
-  const auto sink = read_text(
-      kernel_lines({"mce: Uncorrected hardware memory error in user-access at 3f19a7040",
-                    "Memory failure: 0x3f19a7: recovery action for dirty LRU page: Recovered",
-                    "Memory failure: soft offline: 0x3f19a8: invalidated",
-                    "soft_offline: 0x3f19a9: invalidated"}));
+  const auto sink = read_text(kernel_lines(
+      {"mce: Uncorrected hardware memory error in user-access at 3f19a7040",
+       "Memory failure: 0x3f19a7: recovery action for dirty LRU page: Recovered",
+       "Memory failure: soft offline: 0x3f19a8: invalidated",
+       "Memory failure: 0x3f19aa: unhandlable page.", "soft_offline: 0x3f19a9: invalidated"}));
   EXPECT_EQ(sink.records.size(), 2U);
   EXPECT(sink.records[0].address == 0x3f19a7040U && sink.records[1].address == 0x3f19a7000U);
 }
@@ -173,6 +173,20 @@ TEST(last_message_repeated_means_that_hosts_previous_line_whatever_it_was) {
   EXPECT_EQ(sink.lines.size(), 4U);
   EXPECT(ends_with(sink.text(), "10:00:30Z,a,ce,4,A,,,,\n2026-03-01T10:01:00Z,a,ce,2,A,,,,\n"));
   EXPECT(sink.records.back().repeat);
+}
+
+TEST(each_of_many_hosts_with_long_and_short_names_repeats_its_own_last_line) {
+  const auto each_host = [](std::string_view text, int step) {
+    std::string lines;
+    for (int i = 0; i < 600; i += step) {
+      lines += fmt::format("Mar  1 10:00:00 {}{}{} {}\n", std::string(i % 23, 'n'), i * 7 % 600,
+                           i % 5 == 0 && i % 23 > 0 ? ".example.org" : "", text);
+    }
+    return lines;
+  };
+  const auto sink = read_text(each_host("kernel: " + edac_message(), 1) + each_host("cron: hi", 3) +
+                              each_host("last message repeated 2 times", 1));
+  EXPECT_EQ(sink.records.size(), 600U + 400U);
 }
 
 TEST(plain_dmesg_takes_the_nearest_anchor_of_the_same_boot) {

@@ -111,6 +111,61 @@ TEST(an_exported_row_is_the_event_that_it_came_from) {
             "0 n1 ce 1 A1;1 n1 ce 1 A1;");
 }
 
+// What a dump of dmesg gives, whose lines run from `first` to `last`: an error at each of `errors`,
+// a second and a page.
+void write_dump(Store& store, int first, int last, const std::vector<std::pair<int, int>>& errors) {
+  StoreSink sink(store);
+  for (const auto& [second, page] : errors) {
+    Record record = record_at(second, kEdac, "A1", page << 12, page == 9 ? Kind::ue : Kind::ce);
+    record.channel = Channel::dmesg;
+    record.since = kStart + Seconds(first);
+    sink.add(record);
+  }
+  sink.alive("n1", kStart + Seconds(last), RecordSink::Sign::kernel_line);
+  sink.flush();
+}
+
+TEST(dumps_of_dmesg_whose_clocks_differ_count_once) {
+  for (const int drift : {-40, -1, 1, 7, 40}) {
+    Store store = memory_store();
+    write_dump(store, 0, 300, {{100, 1}, {110, 1}, {200, 9}});
+    for (int again = 0; again < 2; ++again) {
+      write_dump(store, drift, 500 + drift,
+                 {{100 + drift, 1}, {110 + drift, 1}, {200 + drift, 9}, {400 + drift, 1}});
+    }
+    write_dump(store, 150, 900, {{197, 9}, {397, 1}, {797, 2}});
+    EXPECT_EQ(history_of(store),
+              "100 n1 ce 1 A1;110 n1 ce 1 A1;200 n1 ue 1 A1;400 n1 ce 1 A1;800 n1 ce 1 A1;");
+  }
+}
+
+TEST(a_drift_may_round_up_on_some_lines_of_a_dump_and_down_on_others) {
+  for (const int drift : {0, 5}) {
+    Store store = memory_store();
+    write_dump(store, 0, 300, {{100, 1}, {110, 2}, {200, 3}});
+    write_dump(store, 0, 300, {{100 + drift, 1}, {111 + drift, 2}, {200 + drift, 3}});
+    EXPECT_EQ(errors_in(store), 3U);
+  }
+}
+
+TEST(like_errors_in_dumps_that_do_not_overlap_all_count) {
+  for (const bool backwards : {false, true}) {
+    Store store = memory_store();
+    for (int start : {0, 30, 60}) {
+      if (backwards) start = 60 - start;
+      write_dump(store, start, start + 30, {{start + 5, 1}, {start + 15, 1}, {start + 25, 1}});
+    }
+    EXPECT_EQ(errors_in(store), 9U);
+  }
+}
+
+TEST(a_dump_that_no_one_shift_makes_whole_keeps_its_times) {
+  Store store = memory_store();
+  write_dump(store, 0, 300, {{100, 1}, {200, 2}});
+  write_dump(store, 0, 300, {{120, 1}, {250, 2}});
+  EXPECT_EQ(errors_in(store), 4U);
+}
+
 TEST(counters_and_the_bmc_stand_in_only_where_the_kernel_logged_nothing) {
   const auto rise = [](std::int64_t since, std::int64_t second) {
     Record record = record_at(second, Reporter::sysfs, "S");

@@ -139,6 +139,20 @@ TEST(a_storm_that_two_files_share_out_adds_up_with_folding_between) {
   EXPECT_EQ(errors_in(store), 12'000U);
 }
 
+TEST(a_fold_of_a_great_storm_still_tells_other_errors_from_its_own) {
+  std::array<std::vector<Record>, 2> files;
+  for (Record record : storm(0, 120'000)) {
+    const std::uint32_t number = record.location.row.value();
+    record.time = kStart + Seconds(number / 200);
+    files.at(number % 2).push_back(record);
+  }
+  Store store = memory_store();
+  write(store, files[0]);
+  fold_all(store, 1h);
+  // One in 100,000 may pass for known.
+  EXPECT(write(store, files[1]).known <= 3);
+}
+
 TEST(a_new_voice_counts_the_same_before_and_after_folding) {
   constexpr std::uint64_t kOtherPage = 0x7654'3000;
   std::vector<Record> others{

@@ -1,4 +1,4 @@
-#include "predictor/ingest/pairing.hpp"
+#include "predictor/store/pairing.hpp"
 
 #include <algorithm>
 #include <map>
