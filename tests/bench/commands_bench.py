@@ -1,11 +1,14 @@
 """Each command on a small store, on MareNostrum 3's and on ten times that. All are simulated."""
 
+import itertools
 import os
+from collections import defaultdict
 from pathlib import Path
 
 from harness import Argument, Bench, Usage, measure
 
 NO_SLURM = {"SLURM_CONF": "/nonexistent/slurm.conf"}
+TRAIN: dict[str, list[Argument]] = {"train": ["train"]}
 ANY_SIZE: dict[str, list[Argument]] = {
     "status": ["status"],
     "explain": ["explain", "n7"],
@@ -19,7 +22,11 @@ WHOLE_HISTORY: dict[str, list[Argument]] = {
     "dimms": ["dimms"],
     "backtest --accounting paper": ["backtest", "--accounting", "paper"],
     "backtest, a replay of simulated jobs": ["backtest", "--placements", 10],
+    "replaced": ["replaced", "n7", "CPU1_DIMM_A1"],
 }
+
+# Equal times differ by about a tenth from run to run.
+NO_SLOWER = 0.9
 
 
 def timed(bench: Bench, store: Path, words: list[Argument]) -> Usage:
@@ -27,26 +34,36 @@ def timed(bench: Bench, store: Path, words: list[Argument]) -> Usage:
                    statuses=(0, 1) if words[0] == "doctor" else (0,))
 
 
-def usage_at(bench: Bench, nodes: int, days: int, ce_scale: int) -> dict[str, Usage]:
-    store = bench.scratch / f"{nodes}-{days}-{ce_scale}.db"
-    usage = {"simulate": timed(bench, store, ["simulate", "--nodes", nodes, "--days", days, "--seed", 23,
-                                              "--ce-scale", ce_scale, "--node-prefix", "n"])}
-    usage["train"] = timed(bench, store, ["train"])
-    for name, words in ANY_SIZE.items():
-        usage[name] = min((timed(bench, store, words) for _ in range(bench.rounds)), key=lambda u: u.seconds)
-    for name, words in WHOLE_HISTORY.items():
-        usage[name] = timed(bench, store, words)
-    usage["replaced"] = timed(bench, store, ["replaced", "n7", "CPU1_DIMM_A1"])
-    return usage
+class Site:
+    """A simulated store, and what each command took on it."""
+
+    def __init__(self, bench: Bench, nodes: int, days: int, ce_scale: int) -> None:
+        self.bench = bench
+        self.store = bench.scratch / f"{nodes}-{days}-{ce_scale}.db"
+        self.usage: dict[str, list[Usage]] = defaultdict(list)
+        self.run("simulate", ["simulate", "--nodes", nodes, "--days", days, "--seed", 23,
+                              "--ce-scale", ce_scale, "--node-prefix", "n"])
+
+    def run(self, name: str, words: list[Argument]) -> None:
+        self.usage[name].append(timed(self.bench, self.store, words))
+
+    def best(self, name: str) -> Usage:
+        return min(self.usage[name], key=lambda usage: usage.seconds)
 
 
 def run(bench: Bench) -> None:
     nodes = bench.size(3056, 300)
-    small, usual, large = (usage_at(bench, *size) for size in ((100, 90, 1), (nodes, 760, 1), (nodes, 760, 10)))
-    for name in usual:
-        bench.note(f"{name}: " + ", ".join(f"{at[name].seconds:.3g} s and {at[name].peak_mb:.0f} MB"
-                                           for at in (small, usual, large)))
+    sites = [Site(bench, *size) for size in ((100, 90, 1), (nodes, 760, 1), (nodes, 760, 10))]
+    # The sites take turns, so that a busy spell of the machine slows each.
+    for commands, rounds in ((TRAIN, 1), (ANY_SIZE, 3 * bench.rounds), (WHOLE_HISTORY, 1)):
+        for (name, words), _, site in itertools.product(commands.items(), range(rounds), sites):
+            site.run(name, words)
+    _, usual, large = sites
+    for name in usual.usage:
+        bench.note(f"{name}: " + ", ".join(f"{site.best(name).seconds:.3g} s and "
+                                           f"{site.best(name).peak_mb:.0f} MB" for site in sites))
         # A day's events, too, are ten times as many.
         constant = name in ANY_SIZE and not name.startswith("events")
         bench.report(f"{name} on ten times the errors", "the same time" if constant else "ten times the time",
-                     [large[name].seconds], [usual[name].seconds * (1 if constant else 10)], 1)
+                     [large.best(name).seconds], [usual.best(name).seconds * (1 if constant else 10)],
+                     NO_SLOWER)

@@ -55,9 +55,8 @@ EventListing::EventListing(ListingStyle style)
 
 void EventListing::add_event(Time time, std::string_view node, Kind kind, std::uint32_t count,
                              std::string_view dimm, const Location& location) {
-  const auto cell = [](Coordinate place) { return place.known() ? Cell(place.value()) : Cell(); };
-  add({time, node, name_of(kind), count, dimm, cell(location.rank), cell(location.bank),
-       cell(location.row), cell(location.column)});
+  add_values(time, node, name_of(kind), count, dimm, location.rank, location.bank, location.row,
+             location.column);
 }
 
 }  // namespace ueguard

@@ -1,14 +1,16 @@
 #include "tools/ueguard/listing.hpp"
 
 #include <csv.h>
-#include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/ingest/csv_table.hpp"
 
 namespace ueguard {
 namespace {
@@ -21,31 +23,18 @@ void print(std::string_view text) {
   }
 }
 
-void append_csv(std::string& line, const Cell& cell) {
-  // A leading apostrophe keeps a spreadsheet from running the text as a formula.
-  const bool formula = cell.type == Cell::kText && contains("=+-@\t\r'", {cell.text.data(), 1});
-  if (!formula && cell.text.find_first_of(",;\"\r\n\t") == std::string::npos) {
-    line += cell.text;
-    return;
-  }
-  const std::string text = (formula ? "'" : "") + cell.text;
-  std::string quoted(2 * text.size() + 2, '\0');
-  line.append(quoted.data(), csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
-}
-
-void print_csv_row(const std::vector<Cell>& row) {
-  std::string line;
-  for (const Cell& cell : row) {
-    append_csv(line, cell);
-    line += ',';
-  }
-  line.back() = '\n';
-  print(line);
-}
+// By byte: whether a cell that holds it needs quotes.
+constexpr auto kQuoted = [] {
+  std::array<bool, 256> quoted{};
+  for (const unsigned char c : std::string_view(",;\"\r\n\t")) quoted[c] = true;
+  return quoted;
+}();
 
 std::string to_json(const Cell& cell) {
   if (cell.type == Cell::kUnknown) return "null";
   if (cell.type == Cell::kNumber) return cell.text;
+  const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::all_of(cell.text.begin(), cell.text.end(), plain)) return '"' + cell.text + '"';
   return nlohmann::json(cell.text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -62,6 +51,55 @@ Cell::Cell(double value, int digits) {
   text = format_number(value, digits);
 }
 
+char* CsvWriter::room_for(std::size_t size) {
+  if (size_ + size >= bytes_.size()) bytes_.resize(2 * (size_ + size) + 1);
+  return bytes_.data() + size_;
+}
+
+void CsvWriter::end_cell(char* end) {
+  *end = ',';
+  size_ = end + 1 - bytes_.data();
+}
+
+void CsvWriter::put_plain(std::string_view text) {
+  end_cell(std::copy(text.begin(), text.end(), room_for(text.size())));
+}
+
+void CsvWriter::put(const Cell& cell) {
+  cell.type == Cell::kText ? put(std::string_view(cell.text)) : put_plain(cell.text);
+}
+
+void CsvWriter::put(std::string_view text) {
+  const bool formula = needs_apostrophe(text);
+  bool quoted = formula;
+  for (const unsigned char c : text) quoted |= kQuoted[c];
+  if (!quoted) return put_plain(text);
+  const std::string guarded = (formula ? "'" : "") + std::string(text);
+  const std::size_t most = 2 * guarded.size() + 2;
+  char* const start = room_for(most);
+  end_cell(start + csv_write(start, most, guarded.data(), guarded.size()));
+}
+
+void CsvWriter::put(Time time) {
+  const Time hour = std::chrono::floor<std::chrono::hours>(time);
+  if (hour_text_.empty() || hour != hour_) hour_text_ = format_time(hour_ = hour);
+  char* const end = std::copy(hour_text_.begin(), hour_text_.end(), room_for(hour_text_.size()));
+  const auto set_digits = [](char* at, unsigned number) {
+    at[0] = static_cast<char>('0' + number / 10);
+    at[1] = static_cast<char>('0' + number % 10);
+  };
+  // It ends in "MM:SSZ".
+  set_digits(end - 6, (time - hour) / 1min);
+  set_digits(end - 3, (time - hour) % 1min / 1s);
+  end_cell(end);
+}
+
+void CsvWriter::put(std::uint32_t number) {
+  constexpr std::size_t kMostDigits = 10;
+  char* const start = room_for(kMostDigits);
+  end_cell(std::to_chars(start, start + kMostDigits, number).ptr);
+}
+
 Listing::Listing(ListingStyle style, std::vector<std::string> columns)
     : style_(style),
       columns_(std::move(columns)),
@@ -69,7 +107,7 @@ Listing::Listing(ListingStyle style, std::vector<std::string> columns)
       numeric_(columns_.size()) {
   if (style_.csv && style_.json) throw UsageError("give --csv or --json, not both");
   const std::vector<Cell> header(columns_.begin(), columns_.end());
-  if (style_.csv) print_csv_row(header);
+  if (style_.csv) add(header);
   if (style_.json) print("[");
   if (style_.is_table()) held_.push_back(header);
 }
@@ -77,11 +115,15 @@ Listing::Listing(ListingStyle style, std::vector<std::string> columns)
 void Listing::add(const std::vector<Cell>& row) {
   ++rows_;
   if (style_.csv) {
-    print_csv_row(row);
+    for (const Cell& cell : row) csv_.put(cell);
+    end_csv_row(0);
   } else if (style_.json) {
     std::string object = rows_ == 1 ? "\n{" : ",\n{";
     for (std::size_t i = 0; i < row.size(); ++i) {
-      object += fmt::format("{}\"{}\":{}", i == 0 ? "" : ",", columns_[i], to_json(row[i]));
+      object.append(i == 0 ? "\"" : ",\"")
+          .append(columns_[i])
+          .append("\":")
+          .append(to_json(row[i]));
     }
     print(object + "}");
   } else if (rows_ <= kRowsThatSetWidths) {
@@ -92,7 +134,13 @@ void Listing::add(const std::vector<Cell>& row) {
   }
 }
 
+void Listing::end_csv_row(std::size_t least_to_print) {
+  csv_.end_row();
+  if (csv_.size() >= least_to_print) print(csv_.take());
+}
+
 void Listing::finish() {
+  if (style_.csv) print(csv_.take());
   if (style_.json) print("\n]\n");
   print_held_rows();
 }
