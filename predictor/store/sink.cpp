@@ -30,19 +30,11 @@ void raise_to(std::optional<Time>& latest, Time time) {
   latest = std::max(latest.value_or(time), time);
 }
 
-// They mostly come in order, and nearly all are frequent.
-void sort_by_lane(const StoredNode& node, std::vector<Report>& reports) {
-  const auto is_rare = [](const Report& report) { return lane_of(report.kind) == kRareLane; };
-  std::vector<Report> rare;
-  std::copy_if(reports.begin(), reports.end(), std::back_inserter(rare), is_rare);
-  reports.erase(std::remove_if(reports.begin(), reports.end(), is_rare), reports.end());
+// They mostly come in order.
+template <class Iterator>
+void sort_lane(const StoredNode& node, Iterator first, Iterator last) {
   const auto precedes = [&](const Report& a, const Report& b) { return node.precedes(a, b); };
-  for (std::vector<Report>* lane : {&reports, &rare}) {
-    if (!std::is_sorted(lane->begin(), lane->end(), precedes)) {
-      std::stable_sort(lane->begin(), lane->end(), precedes);
-    }
-  }
-  reports.insert(reports.end(), rare.begin(), rare.end());
+  if (!std::is_sorted(first, last, precedes)) std::stable_sort(first, last, precedes);
 }
 
 }  // namespace
@@ -197,19 +189,23 @@ void StoreSink::take_up(StoredNode& node, Held& held, std::vector<Report>& repor
       held.last_line, held.last_heartbeat, node.id());
   reports.clear();
   reports.reserve(held.count);
+  std::vector<Report> rare;
   std::unordered_map<std::uint32_t, SlotId> slots;
   for (ReportUnpacker unpacker(held.reports.bytes()); unpacker.next();) {
-    Report& report = reports.emplace_back(unpacker.report());
+    const Report& packed = unpacker.report();
+    Report& report = (lane_of(packed.kind) == kRareLane ? rare : reports).emplace_back(packed);
     const auto [slot, is_new] = slots.try_emplace(report.slot);
     if (is_new) slot->second = node.slot(labels_[report.slot]);
     report.slot = report.outcome.slot = slot->second;
   }
+  const auto first_rare = reports.insert(reports.end(), rare.begin(), rare.end());
   if (held.dump_start && held.last_line) {
     undo_drift(node, *held.dump_start, *held.last_line, reports);
   }
   held = {};
   if (node.has_new_slots()) identify_slots(node);
-  sort_by_lane(node, reports);
+  sort_lane(node, reports.begin(), first_rare);
+  sort_lane(node, first_rare, reports.end());
 }
 
 }  // namespace ueguard
