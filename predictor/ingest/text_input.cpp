@@ -18,8 +18,6 @@ namespace {
 using ingest::ByteInput;
 using ingest::kEndless;
 
-// What peek() first shows.
-constexpr std::size_t kFirstBlock = 256 << 10;
 // Small enough to stay in the processor's cache between reading and parsing.
 constexpr std::size_t kBlock = 128 << 10;
 constexpr std::size_t kCacheLine = 64;
@@ -29,7 +27,7 @@ constexpr std::size_t kCacheLine = 64;
 struct TextInput::Parts {
   explicit Parts(const std::string& path) : bytes(path), named(path != "-") {
     // A file that was truncated under its writer starts with a hole.
-    for (std::size_t hole = 0; fill(kFirstBlock) && hole < kEndless;
+    for (std::size_t hole = 0; fill() && hole < kEndless;
          hole += take(unread().size()).size()) {
       if (unread().find_first_not_of('\0') != std::string_view::npos) break;
     }
@@ -38,7 +36,7 @@ struct TextInput::Parts {
       utf16.reset(::iconv_open("UTF-8", unread()[0] == '\xff' ? "UTF-16LE" : "UTF-16BE"));
       wide = unread().substr(2);
       begin = end = 0;
-      fill(kFirstBlock);
+      fill();
     }
     const std::string_view start = unread();
     returns_end_lines =
@@ -49,16 +47,16 @@ struct TextInput::Parts {
   std::string_view unread() const { return {buffer.data() + begin, end - begin}; }
 
   // Adds to what is unread. False at the end.
-  bool fill(std::size_t block = kBlock) {
+  bool fill() {
     const std::size_t kept = end - begin;
-    buffer.resize(std::max(buffer.size(), kCacheLine + kept + 2 * block));
+    buffer.resize(std::max(buffer.size(), kCacheLine + kept + 2 * kBlock));
     // The kernel copies faster to the start of a cache line.
     const std::size_t start = -reinterpret_cast<std::uintptr_t>(buffer.data() + kept) % kCacheLine;
     std::memmove(buffer.data() + start, buffer.data() + begin, kept);
     begin = start;
     end = start + kept;
     char* out = buffer.data() + end;
-    const std::size_t size = utf16 ? read_utf16(out, 2 * block) : bytes.read(out, block);
+    const std::size_t size = utf16 ? read_utf16(out, 2 * kBlock) : bytes.read(out, kBlock);
     if (returns_end_lines) std::replace(out, out + size, '\r', '\n');
     end += size;
     return size > 0;
@@ -66,7 +64,7 @@ struct TextInput::Parts {
 
   std::size_t read_utf16(char* out, std::size_t room) {
     const std::size_t kept = wide.size();
-    wide.resize(std::max(kept, room / 2));
+    wide.resize(std::max(kept, kBlock));
     wide.resize(kept + bytes.read(wide.data() + kept, wide.size() - kept));
     char* in = wide.data();
     std::size_t in_left = wide.size();
