@@ -17,7 +17,7 @@ CXXCPP="$CXXCPP -std=c++17"
 
 PKG_CHECK_MODULES([FMT], [fmt])
 PKG_CHECK_MODULES([INIH], [inih])
-PKG_CHECK_MODULES([PREDICTOR], [sqlite3 zlib libxxhash libhwy nlohmann_json CLI11])
+PKG_CHECK_MODULES([PREDICTOR], [sqlite3 >= 3.36 zlib libxxhash libhwy nlohmann_json CLI11])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing: make check needs it])])
 
 dnl UEGUARD_HEADER(HEADER, DEBIAN PACKAGE): libraries that come without a pkg-config file.
