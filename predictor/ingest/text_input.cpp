@@ -27,8 +27,7 @@ constexpr std::size_t kCacheLine = 64;
 struct TextInput::Parts {
   explicit Parts(const std::string& path) : bytes(path), named(path != "-") {
     // A file that was truncated under its writer starts with a hole.
-    for (std::size_t hole = 0; fill() && hole < kEndless;
-         hole += take(unread().size()).size()) {
+    for (std::size_t hole = 0; fill() && hole < kEndless; hole += take(unread().size()).size()) {
       if (unread().find_first_not_of('\0') != std::string_view::npos) break;
     }
     if (starts_with(unread(), "\xef\xbb\xbf")) begin += 3;
