@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "predictor/domain/path.hpp"
 #include "predictor/domain/text.hpp"
 
 namespace ueguard {
@@ -19,7 +20,7 @@ std::string counted(double count, std::string_view thing) {
   return fmt::format("{} {}{}", format_amount(count), thing, count == 1 ? "" : "s");
 }
 
-std::string file_name(std::string_view path) { return printable(path.substr(path.rfind('/') + 1)); }
+std::string file_name(std::string_view path) { return printable(file_name_of(path)); }
 
 class Reviewer {
  public:
