@@ -3,6 +3,7 @@
 #define UEGUARD_FAULT_STATE_H
 
 #include <stdatomic.h>
+#include <time.h>
 
 #include "predictor/fault/protocol.h"
 
@@ -53,9 +54,21 @@ void fault_survey(uint64_t first_call);
 /* fault_strike.c */
 void fault_strike(const struct fault_order* order);
 void fault_keep_stuck(void);
-/* Sends the signal once the clock has gone on by so many seconds. */
-void fault_set_alarm(int clock, double seconds, int signal_number);
-double fault_read_clock(int clock);
+
+/* fault_clock.c. All but fault_new_alarm() are safe in a signal handler. */
+struct fault_moment {
+  double seconds;
+  double cpu_seconds;
+  long sleeps;
+};
+double fault_read_clock(clockid_t clock);
+struct fault_moment fault_now(void);
+/* Without the time spent waiting for a processor, where that can be told. On a busy machine it
+ * would move timed faults to other parts of the run, and leave some parts untried. */
+double fault_seconds_since(const struct fault_moment* then);
+timer_t fault_new_alarm(clockid_t clock, int signal_number);
+/* Sends its signal once its clock has gone on by so many seconds. */
+void fault_set_alarm(timer_t timer, double seconds);
 
 /* fault_process.c. The first is safe in a signal handler. */
 bool fault_is_private(const char* address);

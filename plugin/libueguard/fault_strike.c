@@ -1,14 +1,17 @@
 /* The three faults that a trial can suffer. */
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "plugin/libueguard/fault_state.h"
 
+/* It takes about as long to deliver a signal. */
+#define SHORTEST_ALARM_SECONDS 10e-6
+
 static const struct fault_order* fault;
+static timer_t page_alarm;
+static struct fault_moment armed;
 
 /* The two flipped bits, and the values that they were given. */
 static struct flip {
@@ -16,24 +19,6 @@ static struct flip {
   unsigned char mask;
   unsigned char value;
 } flips[2];
-
-double fault_read_clock(int clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-void fault_set_alarm(int clock, double seconds, int signal_number) {
-  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = signal_number};
-  /* A time of zero would disarm it. */
-  const int64_t ns = seconds > 1e-9 ? (int64_t)(seconds * 1e9) + 1 : 1;
-  const struct itimerspec when = {.it_value = {ns / 1000000000, ns % 1000000000}};
-  timer_t timer;
-  if (timer_create(clock, &event, &timer) != 0 || timer_settime(timer, 0, &when, NULL) != 0) {
-    fault_refuse("cannot set a timer", strerror(errno));
-    _exit(EXIT_FAILURE);
-  }
-}
 
 /* The largest of 8, 4, 2 and 1 bytes that an element is made of. */
 static size_t word_size(const struct fault_structure* structure) {
@@ -82,8 +67,7 @@ void fault_keep_stuck(void) {
 }
 
 /* Where the handler would not ask the model, nothing is struck, and the trial does not count. */
-static void lose_page(int signal_number) {
-  (void)signal_number;
+static void lose_page(void) {
   const struct fault_structure* structure = &fault_state.structure[fault->structure];
   const size_t pages = structure->paged_bytes / fault_state.page_size;
   if (pages == 0 || fault_state.stage == FAULT_NO_STAGE || fault_state.edits % 2 != 0) return;
@@ -93,6 +77,26 @@ static void lose_page(int signal_number) {
   memset(page, 0, fault_state.page_size);
 }
 
+static void on_alarm(int signal_number) {
+  const int saved_errno = errno;
+  const double left = fault->delay - fault_seconds_since(&armed);
+  if (left > SHORTEST_ALARM_SECONDS) {
+    fault_set_alarm(page_alarm, left);
+  } else {
+    signal(signal_number, SIG_DFL);
+    lose_page();
+  }
+  errno = saved_errno;
+}
+
+/* A real fault waits for no call, and an array that is idle at each may be vital in between. */
+static void lose_page_later(void) {
+  sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART}, NULL);
+  page_alarm = fault_new_alarm(CLOCK_MONOTONIC, SIGBUS);
+  armed = fault_now();
+  fault_set_alarm(page_alarm, fault->delay);
+}
+
 void fault_strike(const struct fault_order* order) {
   fault = order;
   const struct fault_structure* structure = &fault_state.structure[order->structure];
@@ -100,12 +104,8 @@ void fault_strike(const struct fault_order* order) {
   if (order->kind != FAULT_PAGE_LOSS) {
     flip_bits(structure);
   } else if (order->delay == 0) {
-    lose_page(SIGBUS);
+    lose_page();
   } else {
-    /* A real fault waits for no call, and an array that is idle at each may be vital in between. */
-    const struct sigaction action = {.sa_handler = lose_page,
-                                     .sa_flags = SA_RESTART | SA_RESETHAND};
-    sigaction(SIGBUS, &action, NULL);
-    fault_set_alarm(CLOCK_MONOTONIC, order->delay, SIGBUS);
+    lose_page_later();
   }
 }

@@ -13,7 +13,7 @@ static struct fault_span told = {.stage = FAULT_NO_STAGE};
 static struct fault_size told_size[FAULT_MOST_STRUCTURES];
 static uint32_t told_owns;
 static uint32_t stages_measured;
-static double start;
+static struct fault_moment span_began;
 
 static void tell_name(struct fault_report report, const char* name) {
   memcpy(report.name, name, FAULT_NAME_SIZE);
@@ -39,15 +39,15 @@ static void tell_names(struct fault_span* span) {
 }
 
 void fault_survey(uint64_t first_call) {
-  const double now = fault_read_clock(CLOCK_MONOTONIC);
-  if (start == 0) start = now;
-  struct fault_span span = {.call = first_call, .stage = fault_state.stage, .seconds = now - start};
+  if (span_began.seconds == 0) span_began = fault_now();
+  struct fault_span span = {.call = first_call, .stage = fault_state.stage};
   tell_names(&span);
-  const double length = span.seconds - told.seconds;
+  const double length = fault_read_clock(CLOCK_MONOTONIC) - span_began.seconds;
   if (span.stage == told.stage && span.named == told.named && span.paged == told.paged &&
-      (length < SHORTEST_SPAN_SECONDS || length < span.seconds * SPAN_SHARE_OF_RUN)) {
+      (length < SHORTEST_SPAN_SECONDS || length < told.seconds * SPAN_SHARE_OF_RUN)) {
     return;
   }
+  span.seconds = told.seconds + fault_seconds_since(&span_began);
   if ((stages_measured >> span.stage & 1) == 0) {
     stages_measured |= 1U << span.stage;
     span.threads = (uint32_t)fault_status_field("Threads:");
@@ -57,5 +57,5 @@ void fault_survey(uint64_t first_call) {
   told = span;
   fault_send(&(struct fault_report){.news = FAULT_SPAN, .span = span});
   /* The time that this took is not the program's. */
-  start += fault_read_clock(CLOCK_MONOTONIC) - now;
+  span_began = fault_now();
 }

@@ -98,9 +98,9 @@ static void continue_trial(void) {
 
 static void begin_trial(double cpu_seconds_used) {
   role = IN_TRIAL;
-
   if (orders.most_cpu_seconds > 0) {
-    fault_set_alarm(CLOCK_PROCESS_CPUTIME_ID, orders.most_cpu_seconds - cpu_seconds_used, SIGKILL);
+    fault_set_alarm(fault_new_alarm(CLOCK_PROCESS_CPUTIME_ID, SIGKILL),
+                    orders.most_cpu_seconds - cpu_seconds_used);
   }
   continue_trial();
 }
@@ -112,7 +112,7 @@ static bool fork_trial(double cpu_seconds_used) {
   if (child == 0) {
     reporter = getpid();
     fault_part_descriptors();
-    fault_set_alarm(CLOCK_MONOTONIC, orders.most_seconds, SIGKILL);
+    fault_set_alarm(fault_new_alarm(CLOCK_MONOTONIC, SIGKILL), orders.most_seconds);
     begin_trial(cpu_seconds_used);
     return true;
   }

@@ -25,6 +25,7 @@ ueguard_SOURCES += tools/ueguard/fault_inject.cpp tools/ueguard/fault_learn.cpp
 
 libueguard_la_SOURCES += \
 	plugin/libueguard/fault_calls.c \
+	plugin/libueguard/fault_clock.c \
 	plugin/libueguard/fault_handler.c \
 	plugin/libueguard/fault_process.c \
 	plugin/libueguard/fault_state.h \

@@ -65,6 +65,18 @@ stored_some() {
   has "$(outcomes extra)" wrong
 }
 
+@test "on a crowded processor, pages are still lost in each part of the run" {
+  core=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+  taskset -c "$core" timeout 60 sh -c 'while :; do :; done' 3>&- &
+  run taskset -c "$core" "$BUILD/ueguard" fault inject --fault page-loss --trials 2 --jobs 8 \
+    -- "$APPS/libsvm" "$DECKS/svm/5-samples-160"
+  kill $!
+  ((status == 0))
+  # Each of the four stages is meant to get 24.
+  [[ $(sqlite3 faults.db "SELECT count(*) FROM (SELECT 1 FROM trial WHERE outcome != 'missed'
+    GROUP BY stage HAVING count(*) >= 18)") == 4 ]]
+}
+
 @test "a crash is an outcome, and leaves no core file" {
   ulimit -Sc "$(ulimit -Hc)"
   for mode in --jobs=1 --rerun; do
