@@ -96,7 +96,7 @@ needs_full() {
 }
 
 @test "libueguard needs only the C library, and works outside a job" {
-  needed=$(readelf -d "$(staged --variable=libdir)/libueguard.so" | grep NEEDED | grep -v libasan)
+  needed=$(readelf -d "$(staged --variable=libdir)/libueguard.so" | grep NEEDED | grep -vE 'lib(a|ub)san')
   [[ $(wc -l <<<"$needed") == 1 && $needed == *libc.so* ]]
   UEGUARD_SIGNAL=$(kill -l USR1) "$UEGUARD_CLUSTER/count" >out 3>&- &
   printed 'counting from 0'
