@@ -14,7 +14,8 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc-c++ make tzdata date-devel dlib-devel libcsv-devel
 BuildRequires:  slurm-devel = %{slurm_version}
 BuildRequires:  pkgconfig(CLI11) pkgconfig(fmt) pkgconfig(inih) pkgconfig(libhwy)
-BuildRequires:  pkgconfig(libxxhash) pkgconfig(nlohmann_json) pkgconfig(sqlite3) pkgconfig(zlib)
+BuildRequires:  pkgconfig(libxxhash) pkgconfig(nlohmann_json) pkgconfig(zlib)
+BuildRequires:  pkgconfig(sqlite3) >= 3.36
 %if %{with check}
 BuildRequires:  pkgconfig(check) rapidcheck-devel libsvm-devel
 %endif
