@@ -29,7 +29,11 @@ constexpr Duration kLongestSweepPause = 60s;
 class Sources::Turns {
  public:
   Turns(Store& store, const Settings& settings)
-      : context_{store, settings.store.database, {}, SourceWatch(settings.sources.paths), {}},
+      : context_{store,
+                 settings.store.database,
+                 {},
+                 SourceWatch(settings.sources.paths, settings.store.database),
+                 {}},
         keep_detail_(settings.store.keep_detail),
         labels_path_(settings.sources.labels) {
     if (!settings.sources.timezone.empty())

@@ -12,6 +12,7 @@
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/path.hpp"
+#include "predictor/store/own_files.hpp"
 
 namespace ueguard {
 namespace {
@@ -37,13 +38,18 @@ std::string why_nothing_matches(const std::string& pattern) {
 
 }  // namespace
 
-SourceWatch::SourceWatch(std::vector<std::string> patterns)
-    : patterns_(std::move(patterns)), inotify_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+SourceWatch::SourceWatch(std::vector<std::string> patterns, std::string database)
+    : patterns_(std::move(patterns)),
+      database_(std::move(database)),
+      inotify_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
 bool SourceWatch::matches(const std::string& path) const {
-  return std::any_of(patterns_.begin(), patterns_.end(), [&](const std::string& pattern) {
-    return ::fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0;
-  });
+  return std::any_of(patterns_.begin(), patterns_.end(),
+                     [&](const std::string& pattern) {
+                       return ::fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_PERIOD) ==
+                              0;
+                     }) &&
+         !is_file_of_store(path, database_);
 }
 
 void SourceWatch::watch(const std::string& folder) {
@@ -61,9 +67,11 @@ std::vector<std::string> SourceWatch::search() {
     for (const std::string& folder : expand_pattern(sibling_of(pattern))) {
       watch(folder);
     }
-    const std::vector<std::string> found = expand_pattern(pattern);
-    if (found.empty()) problems_.push_back(why_nothing_matches(pattern));
-    paths.insert(paths.end(), found.begin(), found.end());
+    const std::size_t before = paths.size();
+    for (std::string& path : expand_pattern(pattern)) {
+      if (!is_file_of_store(path, database_)) paths.push_back(std::move(path));
+    }
+    if (paths.size() == before) problems_.push_back(why_nothing_matches(pattern));
   }
   return paths;
 }

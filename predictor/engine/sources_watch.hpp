@@ -14,7 +14,8 @@ namespace ueguard {
 // nothing of what other machines write, so its user must also look for itself.
 class SourceWatch {
  public:
-  explicit SourceWatch(std::vector<std::string> patterns);
+  // No pattern matches the files of the store at `database`.
+  SourceWatch(std::vector<std::string> patterns, std::string database);
 
   // Negative if the kernel gave no inotify instance.
   int descriptor() const { return inotify_.get(); }
@@ -34,6 +35,7 @@ class SourceWatch {
   void watch(const std::string& folder);
 
   std::vector<std::string> patterns_;
+  std::string database_;
   Descriptor inotify_;
   std::unordered_map<int, std::string> folders_;  // by watch, each with its last slash
   std::vector<std::string> problems_;

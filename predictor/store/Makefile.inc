@@ -12,6 +12,7 @@ libpredictor_a_SOURCES += \
 	%D%/merge.cpp %D%/merge.hpp \
 	%D%/stored_node.cpp %D%/stored_node.hpp \
 	%D%/node_pattern.cpp %D%/node_pattern.hpp \
+	%D%/own_files.cpp %D%/own_files.hpp \
 	%D%/pairing.cpp %D%/pairing.hpp \
 	%D%/prefetch.hpp \
 	%D%/relay.cpp %D%/relay.hpp \

@@ -36,6 +36,19 @@ boot_line() {
   accepts_jobs
 }
 
+@test "a source pattern that matches the store's files leaves their locks alone" {
+  start_guarded
+  configure sources path "$PWD/store/../store/*"
+  edac_line n1 CE >store/n1.log
+  eventually counted n1 1
+  reviewed
+  locked=$(awk -v pid="$(engine_pid)" '$5 == pid { sub(/.*:/, "", $6); print $6 }' /proc/locks)
+  for file in store/ueguard.db{,-shm,.lock}; do grep -qx "$(stat -c %i "$file")" <<<"$locked"; done
+  # A shell's pattern names them to import.
+  run -0 ueguard import store/ueguard.db{,-wal,-shm} store/n1.log
+  has "$output" '1 file read: 0 events added, 1 already known'
+}
+
 @test "with no folder for the store, or a missing or corrupt model, the log says so" {
   start_guarded drain.mode=act
   configure store database /proc/none/ueguard.db

@@ -12,6 +12,7 @@
 #include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/ingest/reader.hpp"
+#include "predictor/store/own_files.hpp"
 #include "predictor/store/relay.hpp"
 #include "predictor/store/sink.hpp"
 #include "tools/ueguard/history.hpp"
@@ -131,6 +132,7 @@ class Import : public Command {
   void find_files(const std::string& path, const std::string& database) {
     namespace fs = std::filesystem;
     std::error_code error;
+    if (is_file_of_store(path, database)) return;
     if (path == "-" || !fs::is_directory(path, error)) return files_.push_back(path);
     std::vector<fs::directory_entry> entries;
     for (fs::directory_iterator at(path, error); !error && at != fs::directory_iterator();
