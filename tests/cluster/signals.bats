@@ -29,7 +29,8 @@ steps_of() {
 
 @test "a request reaches every task, and kills neither a step with no handler nor a wrapper" {
   printf '#!/bin/sh\nlisten wrapped\n' >wrapper
-  job=$(submit -N2 -n4 --export=PATH --ue-checkpoint=USR1 --wrap '
+  # The job has no more of our environment than the private cluster's srun needs.
+  job=$(submit -N2 -n4 --export=PATH,LD_LIBRARY_PATH,LD_PRELOAD,NSS_WRAPPER_HOSTNAME --ue-checkpoint=USR1 --wrap '
     srun --overlap -N1 -n1 -J deaf sh -c "touch deaf; exec sleep 600" &
     srun --overlap -N1 -n1 -J wrapper sh wrapper &
     srun --overlap -n2 -J tasks sh -c "exec listen task\$SLURM_PROCID" &
