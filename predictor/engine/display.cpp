@@ -11,10 +11,6 @@ namespace {
 // After this long the view is too old to write from, and new errors may be waiting.
 constexpr auto kTokenBudget = 200ms;
 
-bool has_moved(const Token& token, std::string_view key, double value, bool falls_count = true) {
-  return has_doubled(token, key, value) || (falls_count && has_halved(token, key, value));
-}
-
 std::optional<std::string> new_comment(const Review& review, std::size_t i) {
   const ClusterNode& node = review.view.nodes[i];
   const NodeOutlook& outlook = review.nodes[i];
@@ -22,7 +18,7 @@ std::optional<std::string> new_comment(const Review& review, std::size_t i) {
   if (!outlook.latest_evidence() && !(shown && shown->get("last"))) {
     return shown ? std::optional(without_token(node.comment)) : std::nullopt;
   }
-  if (shown && !has_moved(*shown, "risk", outlook.drain.risk.value, review.shows_falls))
+  if (shown && !(review.shows_aged_nodes && has_moved(*shown, "risk", outlook.drain.risk.value)))
     return std::nullopt;
   return with_token(node.comment, node_token(node, outlook));
 }
@@ -48,8 +44,8 @@ Token node_token(const ClusterNode& node, const NodeOutlook& outlook) {
   return token;
 }
 
-void refresh_tokens(Review& review) {
-  if (!review.may_write) return;
+bool refresh_tokens(Review& review) {
+  if (!review.may_write) return false;
   const auto deadline = std::chrono::steady_clock::now() + kTokenBudget;
   const auto write = [&](const std::function<void()>& action) {
     if (std::chrono::steady_clock::now() < deadline) return review.attempt(action);
@@ -61,12 +57,16 @@ void refresh_tokens(Review& review) {
     if (!change.comment) continue;
     write([&] { review.cluster.change_nodes({review.view.nodes[i].name}, change); });
   }
+  if (review.settings.checkpoint.mode == Mode::off || !review.shows_aged_jobs) return false;
+  bool wrote = false;
   for (const JobOutlook& outlook : review.jobs) {
-    if (review.settings.checkpoint.mode == Mode::off || !needs_new_figures(outlook)) continue;
+    if (!needs_new_figures(outlook)) continue;
+    wrote = true;
     JobChange change;
     change.admin_comment = with_token(outlook.job->admin_comment, token_with_figures(outlook));
     write([&] { review.cluster.change_job(outlook.job->id, change); });
   }
+  return wrote;
 }
 
 }  // namespace ueguard

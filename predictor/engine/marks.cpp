@@ -32,12 +32,6 @@ std::optional<Time> parse_mark_time(std::string_view text) {
   return found;
 }
 
-// Without its unit; -1 if there is none.
-double figure_in(const Token& token, std::string_view key) {
-  const std::string_view text = token.get(key).value_or("");
-  return parse_number(text.substr(0, text.find_first_of("/n"))).value_or(-1);
-}
-
 std::string on_dimm(std::string_view dimm) {
   constexpr std::size_t kLongest = 100;
   std::string label = printable(dimm.substr(0, kLongest));
@@ -90,14 +84,10 @@ std::optional<Time> requeue_mark(std::string_view comment) {
   return token && token->get("requeue") ? saved_mark(comment) : std::nullopt;
 }
 
-bool has_doubled(const Token& token, std::string_view key, double value) {
-  const double shown = figure_in(token, key);
-  return value > shown && value >= 2 * shown;
-}
-
-bool has_halved(const Token& token, std::string_view key, double value) {
-  const double shown = figure_in(token, key);
-  return value < shown && value <= shown / 2;
+bool has_moved(const Token& token, std::string_view key, double value) {
+  const std::string_view text = token.get(key).value_or("");
+  const double shown = parse_number(text.substr(0, text.find_first_of("/n"))).value_or(-1);
+  return shown < 0 || (value != shown && (value >= 2 * shown || value <= shown / 2));
 }
 
 std::string format_percent(Probability chance) { return format_number(100 * chance.value) + "%"; }

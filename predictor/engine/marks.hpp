@@ -26,9 +26,8 @@ std::optional<Time> saved_mark(std::string_view comment);
 // The same, if the job also asked to be requeued.
 std::optional<Time> requeue_mark(std::string_view comment);
 
-// Whether `value` is at least twice the figure under `key`, or there is none.
-bool has_doubled(const Token& token, std::string_view key, double value);
-bool has_halved(const Token& token, std::string_view key, double value);
+// Whether `value` is at least twice or at most half the figure under `key`, or there is none.
+bool has_moved(const Token& token, std::string_view key, double value);
 
 // "3.1%".
 std::string format_percent(Probability chance);

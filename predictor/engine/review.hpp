@@ -26,9 +26,10 @@ struct Review {
   Time now;
   // It follows what the review changes.
   ClusterView& view;
-  // Whether to show the risks that have fallen. Each update of a node makes slurmctld rewrite a
-  // state file, so on a quiet cluster they wait.
-  bool shows_falls;
+  // Whether to show what has changed with time alone. Any update makes slurmctld rewrite its state
+  // files, so on a quiet cluster these are gathered.
+  bool shows_aged_nodes = true;
+  bool shows_aged_jobs = true;
   std::vector<NodeOutlook> nodes{};
   std::vector<JobOutlook> jobs{};
   std::vector<std::string> failures{};
@@ -55,8 +56,8 @@ void unsteer_waiting_jobs(Review& review);
 // Checkpoint requests. They follow the drains, so that a job that requeues lands elsewhere.
 void review_checkpoints(Review& review);
 
-// Rewrites the tokens whose figures have doubled or halved.
-void refresh_tokens(Review& review);
+// Rewrites the tokens whose figures have doubled or halved. Returns whether any was a job's.
+bool refresh_tokens(Review& review);
 
 // The node's token with its present figures.
 Token node_token(const ClusterNode& node, const NodeOutlook& outlook);

@@ -17,7 +17,7 @@ std::string with_features(std::string_view features, const std::string& ours) {
 
 bool gets_risk_feature(const Review& review, std::size_t i) {
   return review.nodes[i].at_risk ||
-         (!review.shows_falls && in_list(review.view.nodes[i].active_features, kRiskFeature));
+         (!review.shows_aged_nodes && in_list(review.view.nodes[i].active_features, kRiskFeature));
 }
 
 // Slurm does not say how a job's CPUs lie on its nodes, so they are taken to lie evenly.

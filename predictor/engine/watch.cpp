@@ -19,8 +19,10 @@ constexpr auto kShortestPeriod = 250ms;
 constexpr auto kUnfinishedPeriod = 5s;
 constexpr auto kProgressPeriod = 15s;
 constexpr auto kSavePeriod = 10min;
-// With no new evidence on any node, a risk that has faded waits this long to be shown.
-constexpr auto kFallsWait = 6h;
+// With no new evidence on any node, so long passes between updates of nodes, and so many reviews
+// between updates of jobs' figures.
+constexpr auto kAgedNodesWait = 6h;
+constexpr double kAgedJobsWait = 4.5;
 constexpr auto kLongestBacklog = 1min;
 // After a review, the controller is left alone for this many times as long as it took to answer.
 constexpr int kRestFactor = 4;
@@ -110,7 +112,7 @@ bool Watch::take_in_errors(Time now) {
     urgent |= risk.hazard > known.hazard * kUrgentRise || risk.hazard * 2 < known.hazard ||
               risk.last_ue != known.last_ue || !known.last_event || was_answered;
     unsaved_ = true;
-    next_falls_ = {};
+    next_aged_nodes_ = next_aged_jobs_ = {};
   }
   log_.set_problems("model", risk_.problems());
   return urgent;
@@ -147,7 +149,9 @@ std::vector<std::string> Watch::review_in_charge() {
   const Time now = current_time();
   const bool may_write = options_.supervised && !paused();
   Review review{cluster_, store_,    risk_,     ledger_, log_, children_,
-                settings, may_write, switches_, now,     view, started >= next_falls_};
+                settings, may_write, switches_, now,     view};
+  review.shows_aged_nodes = started >= next_aged_nodes_;
+  review.shows_aged_jobs = started >= next_aged_jobs_;
   risk_.set_fleet_size(view.nodes.size());
   review.nodes = assess_nodes(review.view, store_, risk_, ledger_, settings, now);
   review_drains(review);
@@ -156,12 +160,13 @@ std::vector<std::string> Watch::review_in_charge() {
   review.jobs = assess_jobs(review.view, review.nodes, ledger_, settings, now);
   review_checkpoints(review);
   unsteer_waiting_jobs(review);
-  refresh_tokens(review);
-  if (review.shows_falls && may_write && !review.unfinished && review.failures.empty()) {
-    next_falls_ = in(Duration(kFallsWait) / settings.policy.time_scale);
-  }
+  const bool wrote_jobs = refresh_tokens(review);
 
   const Duration period = review_period();
+  if (may_write && !review.unfinished && review.failures.empty()) {
+    if (review.shows_aged_nodes) next_aged_nodes_ = in(kAgedNodesWait / settings.policy.time_scale);
+    if (wrote_jobs) next_aged_jobs_ = in(kAgedJobsWait * period);
+  }
   if (last_review_) {
     record_stakes(view, review.jobs, std::min<Duration>(started - *last_review_, 2 * period), now,
                   ledger_);

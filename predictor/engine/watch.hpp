@@ -71,7 +71,8 @@ class Watch {
   Clock::time_point earliest_review_;
   Clock::time_point next_review_;
   Clock::time_point next_save_;
-  Clock::time_point next_falls_;
+  Clock::time_point next_aged_nodes_;
+  Clock::time_point next_aged_jobs_;
   // Until then the first reading of the sources may hold reviews back.
   Clock::time_point backlog_deadline_;
   bool caught_up_ = false;

@@ -22,8 +22,9 @@ def run(bench: Bench) -> None:
         for cluster in (idle, polled, guarded):
             cluster.fill(opted_in=cluster is guarded)
         # The engine's first tokens for the history are not part of a quiet spell.
-        time.sleep(bench.size(70, 5))
-        updates = guarded.node_updates()
+        updates = -1
+        while updates != (updates := guarded.node_updates()):
+            time.sleep(bench.size(70, 6))
         before = [cluster.controller_seconds() for cluster in clusters]
         end = time.monotonic() + minutes * 60
         while time.monotonic() < end:

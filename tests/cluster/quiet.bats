@@ -37,3 +37,13 @@ has_halved() {
   log_error n2 CE
   eventually has_halved shown_risk "$fresh"
 }
+
+@test "a job's figures follow its exposure, with no error to prompt them" {
+  start_guarded policy.time_scale=3600 checkpoint.min_interval=1s
+  job=$(submit --ue-checkpoint=USR1 --ue-cost=30min --wrap 'sleep 600')
+  exposure_is_over() {
+    job_field "$job" admin_comment | awk -F'exposure=' -v least="$1" '{ exit !($2 + 0 > least) }'
+  }
+  eventually exposure_is_over 0
+  eventually exposure_is_over 5
+}
