@@ -25,8 +25,8 @@ node_features_ueguard_la_LDFLAGS = $(plugin_ldflags)
 # slower. So it holds the little that it needs of them, and is linked as C.
 ueguard_la_SOURCES = $(plugin_headers) %D%/spank/spank.cpp \
 	%D%/spank/options.cpp %D%/spank/options.hpp %D%/spank/tasks.cpp %D%/spank/tasks.hpp \
-	predictor/domain/error.cpp predictor/domain/terms.cpp predictor/domain/text.cpp \
-	predictor/domain/time.cpp predictor/domain/token.cpp
+	predictor/domain/duration.cpp predictor/domain/error.cpp predictor/domain/terms.cpp \
+	predictor/domain/text.cpp predictor/domain/token.cpp
 ueguard_la_CXXFLAGS = $(AM_CXXFLAGS) -ffunction-sections -fdata-sections \
 	-DFMT_HEADER_ONLY -DFMT_STATIC_THOUSANDS_SEPARATOR="','"
 ueguard_la_LDFLAGS = $(plugin_ldflags)

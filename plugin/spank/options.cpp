@@ -111,7 +111,7 @@ void register_options(spank_t spank) {
 }
 
 void pass_on_options(spank_t spank) {
-  remove_slurms_variables(spank);
+  if (command.given) remove_slurms_variables(spank);
   const Token token = to_token(std::exchange(command.terms, {}));
   if (!command.enclosing_job) {
     spank_job_control_unsetenv(spank, UEGUARD_TERMS_VARIABLE);

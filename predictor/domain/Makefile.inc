@@ -5,6 +5,7 @@ libdomain_la_SOURCES = \
 	%D%/cluster_view.hpp \
 	%D%/decision.hpp \
 	%D%/descriptor.hpp \
+	%D%/duration.cpp \
 	%D%/error.cpp %D%/error.hpp \
 	%D%/event.cpp %D%/event.hpp \
 	%D%/fleet.hpp \
