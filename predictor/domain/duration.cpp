@@ -26,8 +26,9 @@ constexpr std::array<Unit, 5> kUnits{{{"d", " day days ", 86'400'000},
                                       {"ms", " msec ", 1}}};
 
 std::optional<double> seconds_in(std::string_view name) {
+  const std::string spaced = " " + std::string(name) + " ";
   const auto matches = [&](const Unit& unit) {
-    return name == unit.name || contains(unit.other_names, fmt::format(" {} ", name));
+    return name == unit.name || contains(unit.other_names, spaced);
   };
   if (matches(kWeek)) return kWeek.milliseconds / 1000.0;
   const auto* unit = std::find_if(kUnits.begin(), kUnits.end(), matches);
@@ -90,7 +91,7 @@ std::string format_duration(Duration duration) {
   const auto* unit = std::find_if(kUnits.begin(), kUnits.end(), [&](const Unit& candidate) {
     return milliseconds % candidate.milliseconds == 0;
   });
-  return fmt::format("{}{}", milliseconds / unit->milliseconds, unit->name);
+  return std::to_string(milliseconds / unit->milliseconds).append(unit->name);
 }
 
 std::string format_roughly(Duration duration) {

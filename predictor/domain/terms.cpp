@@ -111,11 +111,11 @@ Terms terms_in(const Token& token) {
 }
 
 std::string format_signal(CheckpointSignal signal) {
-  std::string name = fmt::format("RTMIN+{}", signal.number - SIGRTMIN);
+  std::string text = signal.batch_shell ? "B:" : "";
   for (const auto& [known, number] : kSignals) {
-    if (number == signal.number) name = known;
+    if (number == signal.number) return text.append(known);
   }
-  return (signal.batch_shell ? "B:" : "") + name;
+  return fmt::format("{}RTMIN+{}", text, signal.number - SIGRTMIN);
 }
 
 }  // namespace ueguard

@@ -90,11 +90,13 @@ std::optional<std::string_view> Token::get(std::string_view key) const {
 }
 
 std::string Token::text() const {
-  std::string body;
+  std::string text(kOpening);
   for (const auto& [key, value] : entries_) {
-    body += (body.empty() ? "" : ",") + key + (value.empty() ? "" : "=" + escape(value));
+    if (text.size() > kOpening.size()) text += ',';
+    text += key;
+    if (!value.empty()) text.append("=").append(escape(value));
   }
-  return fmt::format("{}{}}}", kOpening, body);
+  return text += '}';
 }
 
 std::string with_token(std::string_view field, const Token& token) {
