@@ -72,20 +72,24 @@ Watch::Watch(const EngineOptions& options, Settings settings, Cluster& cluster, 
       backlog_deadline_(in(kLongestBacklog)) {}
 
 Duration Watch::turn() {
-  const Time now = current_time();
   last_word_ = Clock::now();
+  const Time now = current_time();
   bool more = false;
   guarded(log_, "sources", [&] {
     more = sources_.read(now, kReadBudget);
     return sources_.problems();
   });
+  const auto read = Clock::now();
   bool urgent = take_in_errors(now);
+  // A new model or module takes a while. The lines that came meanwhile should make this review.
+  reads_again_ = !reads_again_ && Clock::now() - read > kReadBudget;
   const Switches switches(cluster_.shared_folder(), settings_.store.database);
   urgent |= switches.paused != switches_.paused || switches.breaker != switches_.breaker;
   switches_ = switches;
   if (urgent) next_review_ = std::min(next_review_, earliest_review_);
   // Half a history could lift a drain, or bring back a fault that its later lines end.
   caught_up_ |= !more || Clock::now() > backlog_deadline_;
+  if (reads_again_) return 0s;
   if (caught_up_ && Clock::now() >= next_review_) review(current_time());
   if (more) return 0s;
   if (unsaved_ && Clock::now() >= next_save_) save();
@@ -134,8 +138,7 @@ void Watch::review(Time now) {
     standby_ = options_.supervised && !cluster_.in_charge();
     return standby_ ? std::vector<std::string>() : review_in_charge();
   });
-  // For each job, libslurm allocates lists with room for every node. They are gone again, but
-  // glibc would keep their pages: 160 MB for 2,000 jobs on 10,000 nodes.
+  // glibc would keep the pages of what Slurm sent.
   ::malloc_trim(0);
 }
 

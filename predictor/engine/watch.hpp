@@ -76,6 +76,7 @@ class Watch {
   // Until then the first reading of the sources may hold reviews back.
   Clock::time_point backlog_deadline_;
   bool caught_up_ = false;
+  bool reads_again_ = false;
 };
 
 }  // namespace ueguard

@@ -53,16 +53,18 @@ class Replaced : public Command {
     const Time time = time_.value_or(current_time());
     if (time > current_time()) throw UsageError("--at: " + format_time(time) + " is yet to come");
     Store store = open_with_labels(site_.settings(), Store::Access::write);
-    store.writing([&] {
+    // Reading a large fleet must not hold the engine's writes up, and a slot's id never changes.
+    SlotId slot = 0;
+    store.reading([&] {
       const Fleet fleet = store.fleet();
       const std::vector<NodeId> nodes = select_nodes(fleet, {node_});
       if (nodes.size() > 1) throw UsageError(quote(node_) + " names more than one node");
-      const SlotId slot = dimm_ == "unknown" ? unlabelled_slot(fleet, nodes[0])
-                                             : slot_named(store, fleet, nodes[0], dimm_);
-      store.add_replacement(slot, time);
+      slot = dimm_ == "unknown" ? unlabelled_slot(fleet, nodes[0])
+                                : slot_named(store, fleet, nodes[0], dimm_);
       node_ = fleet.nodes[nodes[0]];
       if (!fleet.slots[slot].label.empty()) dimm_ = fleet.slots[slot].label;
     });
+    store.add_replacement(slot, time);
     fmt::print("{} {}: replaced at {}; earlier errors no longer count against it\n",
                printable(node_), printable(dimm_), format_time(time));
     return kDone;
