@@ -11,8 +11,12 @@
 
 #include "predictor/domain/error.hpp"
 
-// The local slurm.conf, after slurm_init(). libslurm exports it, but no public header declares it.
-extern "C" slurm_conf_t slurm_conf;
+// libslurm exports these, but no public header declares them.
+extern "C" {
+// The local slurm.conf, after slurm_init().
+extern slurm_conf_t slurm_conf;
+void slurm_xfree(void** pointer);
+}
 
 namespace ueguard::slurm {
 
@@ -29,10 +33,47 @@ using Config = Owner<slurm_conf_t, slurm_free_conf>;
 #else
 using Config = Owner<slurm_conf_t, slurm_free_ctl_conf>;
 #endif
-using Partitions = Owner<partition_info_msg_t, slurm_free_partition_info_msg>;
-using Nodes = Owner<node_info_msg_t, slurm_free_node_info_msg>;
-using Jobs = Owner<job_info_msg_t, slurm_free_job_info_msg>;
-using Steps = Owner<job_step_info_response_msg_t, slurm_free_job_step_info_response_msg>;
+
+// libslurm forgets these fields when it frees a message: most of them in 22.05, and a step's still
+// in 26.05. The engine would lose every token's bytes at each review.
+template <class Record, class... Fields>
+void free_fields(Record* records, std::uint32_t count, Fields... fields) {
+  for (std::uint32_t i = 0; i < count; ++i) {
+    (slurm_xfree(reinterpret_cast<void**>(&(records[i].*fields))), ...);
+  }
+}
+
+inline void free_partitions(partition_info_msg_t* message) {
+  free_fields(message->partition_array, message->record_count, &partition_info_t::nodesets);
+  slurm_free_partition_info_msg(message);
+}
+
+inline void free_nodes(node_info_msg_t* message) {
+  free_fields(message->node_array, message->record_count, &node_info_t::bcast_address,
+              &node_info_t::comment, &node_info_t::extra);
+  slurm_free_node_info_msg(message);
+}
+
+inline void free_jobs(job_info_msg_t* message) {
+  using Job = slurm_job_info_t;
+  free_fields(message->job_array, message->record_count, &Job::admin_comment,
+              &Job::cluster_features, &Job::cronspec, &Job::prefer, &Job::system_comment);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+  free_fields(message->job_array, message->record_count, &Job::resv_ports);
+#endif
+  slurm_free_job_info_msg(message);
+}
+
+inline void free_steps(job_step_info_response_msg_t* message) {
+  free_fields(message->job_steps, message->job_step_count, &job_step_info_t::cpus_per_tres,
+              &job_step_info_t::submit_line);
+  slurm_free_job_step_info_response_msg(message);
+}
+
+using Partitions = Owner<partition_info_msg_t, free_partitions>;
+using Nodes = Owner<node_info_msg_t, free_nodes>;
+using Jobs = Owner<job_info_msg_t, free_jobs>;
+using Steps = Owner<job_step_info_response_msg_t, free_steps>;
 using ArrayAnswers = Owner<job_array_resp_msg_t, slurm_free_job_array_resp>;
 
 // Hidden partitions too, and nothing from the other clusters of a federation.

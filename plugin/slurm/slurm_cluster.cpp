@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <future>
 
 #include "plugin/slurm/records.hpp"
 #include "predictor/domain/settings.hpp"
@@ -28,12 +29,17 @@ Owner load_news(time_t& seen, const char* what, Load load) {
   throw slurm::failure(fmt::format("cannot read Slurm's {}", what));
 }
 
-// For a call that takes flags.
+// For each job, libslurm allocates lists with room for every node: 160 MB for 2,000 jobs on 10,000
+// nodes, of which it touches little. On a thread they get a heap of their own. In ours, they would
+// scatter what lives longer over all that room, until all of it was in use.
 template <class Owner>
-Owner load_news(time_t& seen, const char* what,
-                int (*load)(time_t, typename Owner::pointer*, std::uint16_t)) {
-  return load_news<Owner>(
-      seen, what, [&](time_t since, auto** message) { return load(since, message, slurm::kShow); });
+Owner load_records(time_t& seen, const char* what,
+                   int (*load)(time_t, typename Owner::pointer*, std::uint16_t)) {
+  const auto with_flags = [&](time_t since, auto** message) {
+    return load(since, message, slurm::kShow);
+  };
+  return std::async(std::launch::async, [&] { return load_news<Owner>(seen, what, with_flags); })
+      .get();
 }
 
 // As slurmctld finds it: a host that is named as no backup is the primary.
@@ -122,16 +128,16 @@ ClusterView& SlurmCluster::refresh() {
     view_.setup = slurm::to_setup(*held.config);
     held.jobs_seen = 0;
   }
-  if (const auto nodes = load_news<slurm::Nodes>(held.nodes_seen, "nodes", slurm_load_node)) {
+  if (const auto nodes = load_records<slurm::Nodes>(held.nodes_seen, "nodes", slurm_load_node)) {
     if (!slurm::take_nodes(*nodes, view_)) held.partitions_seen = 0;
   }
-  if (auto partitions =
-          load_news<slurm::Partitions>(held.partitions_seen, "partitions", slurm_load_partitions)) {
+  if (auto partitions = load_records<slurm::Partitions>(held.partitions_seen, "partitions",
+                                                        slurm_load_partitions)) {
     held.partitions = std::move(partitions);
     slurm::take_partitions(*held.partitions, view_);
     held.jobs_seen = 0;
   }
-  if (const auto jobs = load_news<slurm::Jobs>(held.jobs_seen, "jobs", slurm_load_jobs)) {
+  if (const auto jobs = load_records<slurm::Jobs>(held.jobs_seen, "jobs", slurm_load_jobs)) {
     slurm::take_jobs(*jobs, *held.config, *held.partitions, view_);
   }
   return view_;
