@@ -34,7 +34,7 @@ using Config = Owner<slurm_conf_t, slurm_free_conf>;
 using Config = Owner<slurm_conf_t, slurm_free_ctl_conf>;
 #endif
 
-// libslurm forgets these fields when it frees a message: most of them in 22.05, and a step's still
+// libslurm forgets these fields when it frees a message: most of them in 22.05, and some still
 // in 26.05. The engine would lose every token's bytes at each review.
 template <class Record, class... Fields>
 void free_fields(Record* records, std::uint32_t count, Fields... fields) {
@@ -51,6 +51,9 @@ inline void free_partitions(partition_info_msg_t* message) {
 inline void free_nodes(node_info_msg_t* message) {
   free_fields(message->node_array, message->record_count, &node_info_t::bcast_address,
               &node_info_t::comment, &node_info_t::extra);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+  free_fields(message->node_array, message->record_count, &node_info_t::parameters);
+#endif
   slurm_free_node_info_msg(message);
 }
 
