@@ -125,11 +125,17 @@ mount_or_skip() {
   recovered n1
 }
 
+# libfaketime reads the file at every call, so it must never be seen half written.
+set_clock() {
+  echo "$1" >"$BATS_TEST_TMPDIR/clock.new"
+  mv "$BATS_TEST_TMPDIR/clock.new" "$BATS_TEST_TMPDIR/clock"
+}
+
 @test "the clock stepping either way repeats no signal and no drain" {
   local library
   library=$(find /usr/lib -name libfaketimeMT.so.1 -print -quit)
   [[ -n $library ]] || skip 'this test needs libfaketime'
-  echo +0 >"$BATS_TEST_TMPDIR/clock"
+  set_clock +0
   export FAKETIME_TIMESTAMP_FILE=$BATS_TEST_TMPDIR/clock FAKETIME_NO_CACHE=1 \
     FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
   # libfaketime's shared memory lasts as long as the first process that loads it.
@@ -143,15 +149,15 @@ mount_or_skip() {
   eventually test -e long.ready
   log_error n1 UE
   eventually drained_are n1
-  echo +1h >"$BATS_TEST_TMPDIR/clock"
+  set_clock +1h
   eventually test -s long.saves
   for step in -1h +2h; do
-    echo "$step" >"$BATS_TEST_TMPDIR/clock"
+    set_clock "$step"
     reviewed
     # Slurm's own scheduler waits for a clock that has gone back, so the job need not run.
     submit --ue-checkpoint=USR1 --wrap true
   done
-  echo -3h >"$BATS_TEST_TMPDIR/clock"
+  set_clock -3h
   log_error n2 UE
   eventually drained_are 'n1 n2'
   counted n1 1
