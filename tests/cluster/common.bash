@@ -6,7 +6,6 @@ source "${BASH_SOURCE[0]%/*}/../cli/common.bash"
 if [[ -n ${CLUSTER_ENVIRONMENT-} ]]; then eval "$CLUSTER_ENVIRONMENT"; fi
 # The tests of one file share a cluster, so only files run side by side.
 export BATS_NO_PARALLELIZE_WITHIN_FILE=true
-export BATS_TEST_RETRIES=${UEGUARD_TEST_RETRIES:-0}
 
 DIMM='CPU_SrcID#0_MC#0_Chan#1_DIMM#0'
 
