@@ -116,7 +116,11 @@ bool Watch::take_in_errors(Time now) {
     urgent |= risk.hazard > known.hazard * kUrgentRise || risk.hazard * 2 < known.hazard ||
               risk.last_ue != known.last_ue || !known.last_event || was_answered;
     unsaved_ = true;
-    next_aged_nodes_ = next_aged_jobs_ = {};
+    // A node also changes when the store folds its old detail, which is nothing new.
+    if (risk.last_event != known.last_event || risk.last_ue != known.last_ue ||
+        risk.hazard > known.hazard * 2 || risk.hazard * 2 < known.hazard) {
+      next_aged_nodes_ = next_aged_jobs_ = {};
+    }
   }
   log_.set_problems("model", risk_.problems());
   return urgent;

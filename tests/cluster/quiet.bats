@@ -24,13 +24,18 @@ has_halved() {
   start_guarded
   # The errors stop being fresh when they are a day old.
   for row in {1..20}; do edac_line n1 CE '1 day ago 20 seconds' "$row"; done >log/n1.log
+  for age in '5 days' '3 days'; do log_error n3 CE "$age ago"; done
   eventually shows risk= node_field n1 Comment
+  eventually shows risk= node_field n3 Comment
   reviewed
   fresh=$(shown_risk)
   updates=$(node_updates)
   ((updates > 0))
 
   eventually has_halved known_risk "$fresh"
+  # A change to a node's past, such as folding makes, is nothing new.
+  edac_line n3 CE '4 days ago' 7 B1 >>log/n3.log
+  eventually counted n3 3
   reviewed
   [[ $(shown_risk) == "$fresh" && $(node_updates) == "$updates" ]]
 
