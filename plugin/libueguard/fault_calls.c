@@ -120,6 +120,6 @@ int ueguard_survive(const char* model, ueguard_recovery* recover, void* context)
   if (fault_in_campaign()) return 0;
   const struct fault_model* loaded = fault_load_model(model);
   fault_install_handler(recover, context);
-  if (loaded != NULL && loaded->header.program == 0) fault_leave_note(FAULT_MODEL_APPLIES_NOTE);
+  if (loaded != NULL && loaded->header.program == 0) fault_leave_note(FAULT_MODEL_APPLIES_NOTE, "");
   return loaded != NULL ? 0 : -1;
 }

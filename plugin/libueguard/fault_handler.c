@@ -10,12 +10,15 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "plugin/libueguard/fault_modules.h"
 #include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_site.h"
+#include "plugin/libueguard/rank.h"
 
 static struct fault_model model;
 /* NULL while there is a model to ask. */
@@ -23,17 +26,23 @@ static const char* _Atomic model_problem = "there is no usable model";
 static ueguard_recovery* recovery;
 static void* recovery_context;
 static char notes_folder[PATH_MAX];
+static uint32_t own_rank;
 
 /* One thread at a time judges a fault. */
 static atomic_flag judging = ATOMIC_FLAG_INIT;
 static char* replaced[64];
 static size_t replaced_count;
 
-bool fault_leave_note(const char* name) {
+/* A note appears whole. With a full disk it is empty, and still counts. */
+bool fault_leave_note(const char* name, const char* text) {
   if (notes_folder[0] == '\0') return false;
-  char path[PATH_MAX + FAULT_NAME_SIZE];
+  char draft[PATH_MAX + FAULT_NAME_SIZE], path[PATH_MAX + FAULT_NAME_SIZE];
+  snprintf(draft, sizeof draft, "%s/%u-%ld", notes_folder, own_rank, syscall(SYS_gettid));
   snprintf(path, sizeof path, "%s/%s", notes_folder, name);
-  close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const int file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  while (write(file, text, strlen(text)) < 0 && errno == EINTR) continue;
+  close(file);
+  rename(draft, path);
   return true;
 }
 
@@ -101,10 +110,20 @@ static void tell(const struct ueguard_fault* fault, const char* structure) {
             fault->reason != NULL ? fault->reason : "the page is now zeros");
 }
 
-static void recover(const struct ueguard_fault* fault) {
+/* A launcher may not live to pass on what tell() has said, so the note says it too. */
+static bool ask_for_recovery(const struct ueguard_fault* fault, const char* structure) {
+  struct utsname node = {0};
+  uname(&node);
+  char text[256];
+  snprintf(text, sizeof text, "in %s of rank %u on %s, %s", structure, own_rank, node.nodename,
+           fault->reason);
+  return fault_leave_note(FAULT_RECOVERY_NOTE, text);
+}
+
+static void recover(const struct ueguard_fault* fault, const char* structure) {
   const bool mended = recovery != NULL && recovery(fault, recovery_context) == 1;
   if (mended && fault->structure != NULL) return;
-  if (fault_leave_note(FAULT_RECOVERY_NOTE)) _exit(FAULT_RECOVERY_STATUS);
+  if (ask_for_recovery(fault, structure)) _exit(FAULT_RECOVERY_STATUS);
   fault_die_of(SIGBUS);
 }
 
@@ -120,7 +139,7 @@ void fault_handle(char* start, size_t size, const struct fault_touch* touch, voi
   atomic_flag_clear(&judging);
   if (fault.reason == NULL) return;
   if (recovery != NULL) fault_restore_mask(context);
-  recover(&fault);
+  recover(&fault, site.structure);
 }
 
 void fault_recover_from_system_call(const void* buffer) {
@@ -128,7 +147,7 @@ void fault_recover_from_system_call(const void* buffer) {
                                       .size = fault_page_size(),
                                       .reason = "a lost page cut a read or a write short"};
   tell(&fault, FAULT_OTHER_MEMORY);
-  recover(&fault);
+  recover(&fault, FAULT_OTHER_MEMORY);
 }
 
 static void on_bus_error(int number, siginfo_t* info, void* context) {
@@ -154,6 +173,7 @@ static void on_bus_error(int number, siginfo_t* info, void* context) {
 void fault_install_handler(ueguard_recovery* recover_with, void* context) {
   recovery = recover_with;
   recovery_context = context;
+  own_rank = process_rank();
   const char* folder = secure_getenv(FAULT_NOTES_VARIABLE);
   if (folder != NULL) snprintf(notes_folder, sizeof notes_folder, "%s", folder);
   fault_take_signal(SIGBUS, on_bus_error);

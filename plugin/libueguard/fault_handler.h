@@ -15,7 +15,7 @@ void fault_install_handler(ueguard_recovery* recover, void* context);
 void fault_check_handler(void);
 
 /* Leaves one of protocol.h's notes for `ueguard fault run`, and returns false outside it. */
-bool fault_leave_note(const char* name);
+bool fault_leave_note(const char* name, const char* text);
 
 /* Passes over the loss of `size` bytes at `start`, or recovers. `touch` is NULL if nothing has
  * touched them yet. `context` is the signal handler's. */

@@ -72,7 +72,7 @@ __attribute__((constructor)) static void start(int argc, char** argv) {
   if (model == NULL || model->header.program == 0) return;
   describe_input(argc, argv);
   fault_name_unmodified(&model->header.arena);
-  if (is_trained_input(model)) fault_leave_note(FAULT_MODEL_APPLIES_NOTE);
+  if (is_trained_input(model)) fault_leave_note(FAULT_MODEL_APPLIES_NOTE, "");
   fault_schedule_drill();
 }
 

@@ -71,4 +71,13 @@ bool FaultWatch::wants_recovery(int status) const {
   return wants_recovery() || (died_of_bus_error && corrupted_kilobytes() > corrupted_kilobytes_);
 }
 
+std::string FaultWatch::describe_recovery() const {
+  std::string cause = "the command died of SIGBUS when the node lost a page";
+  if (wants_recovery()) {
+    cause.clear();
+    std::getline(std::ifstream(folder_ / FAULT_RECOVERY_NOTE), cause);
+  }
+  return "a memory fault needs recovery" + (cause.empty() ? "" : ": " + cause);
+}
+
 }  // namespace ueguard

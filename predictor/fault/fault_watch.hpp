@@ -30,6 +30,8 @@ class FaultWatch {
   // Likewise, or the command died of SIGBUS while the node lost a page, as when the fault took the
   // handler's own memory. The status is waitpid's.
   bool wants_recovery(int status) const;
+  // Once recovery is wanted: a line that says so, and why.
+  std::string describe_recovery() const;
 
  private:
   std::filesystem::path folder_;

@@ -1,5 +1,7 @@
 #include "predictor/protect/handled_run.hpp"
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -31,9 +33,34 @@ void follow(Child& process, const FaultWatch& watch) {
   }
 }
 
-void requeue(OwnJob& job) try {
+// A requeue can end a step before srun has passed on its last lines, and Slurm then truncates the
+// job's output. So the cause also goes in a file, in the folder where the job was submitted.
+std::filesystem::path fault_log(const JobPlace& place) {
+  std::error_code failure;
+  std::filesystem::path folder = environment_value("SLURM_SUBMIT_DIR");
+  if (::access(folder.c_str(), W_OK) != 0) folder = std::filesystem::current_path(failure);
+  return folder / fmt::format("ueguard-faults-{}.log", place.job);
+}
+
+// The name is easy to guess, so no link is followed.
+void append_to_log(const std::filesystem::path& log, const std::string& line) {
+  const Descriptor file(::open(
+      log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666));
+  if (!file || ::write(file.get(), line.data(), line.size()) < 0)
+    say(system_failure(log.string()).what());
+}
+
+void point_to_earlier_faults(const JobPlace& place) {
+  const bool is_first = parse_integer<unsigned>(environment_value("SLURM_PROCID")).value_or(0) == 0;
+  if (place.restarts == 0 || !is_first || ::access(fault_log(place).c_str(), F_OK) != 0) return;
+  say("this job has been requeued for a memory fault; see " + fault_log(place).string());
+}
+
+void requeue(OwnJob& job, const JobPlace& place, const std::string& cause) try {
+  const std::string news = cause + "; requeueing the job";
+  say(news);
+  append_to_log(fault_log(place), dated_line(news));
   const OwnJobRecord record = job.read();
-  say("a memory fault needs recovery: requeueing the job");
   if (!record.requeueable) job.allow_requeue(record.job);
   job.requeue(record.job);
 } catch (const std::exception& error) {
@@ -80,6 +107,8 @@ void run_under_handler(const std::vector<std::string>& command, const std::strin
                        OwnJob& job) {
   std::unique_ptr<FaultWatch> watch = start_fault_watch(model, note_folders(command));
   if (!watch) become_command(command);
+  const auto place = JobPlace::find();
+  if (place) point_to_earlier_faults(*place);
   block_signals();
   ChildPlan plan;
   plan.work = [&]() -> int { become_command(command); };
@@ -89,9 +118,10 @@ void run_under_handler(const std::vector<std::string>& command, const std::strin
   follow(process, *watch);
   const bool recovers = !process.ended() || watch->wants_recovery(process.status());
   if (!recovers) tell_if_model_was_idle(*watch);
+  const std::string cause = watch->describe_recovery();
   watch.reset();
   if (!recovers) end_as(process.status());
-  JobPlace::find() ? requeue(job) : say("a memory fault needs recovery: start the program again");
+  place ? requeue(job, *place, cause) : say(cause + "; start the program again");
   if (!process.ended()) process.signal(SIGTERM);
   process.wait_until(Deadline::clock::now() + kTimeToEnd);
   ::_exit(FAULT_RECOVERY_STATUS);

@@ -188,7 +188,7 @@ void ProtectedRun::follow_faults(bool running) {
   needs_recovery_ =
       running ? faults_->wants_recovery() : faults_->wants_recovery(program_.process().status());
   if (!needs_recovery_) return running ? void() : tell_if_model_was_idle(*faults_);
-  say("a memory fault needs recovery");
+  say(faults_->describe_recovery());
   if (log_.is_open()) {
     folder_.withdraw_request();
     log_.drop("not answered, because of the memory fault");

@@ -10,11 +10,11 @@
 
 namespace ueguard {
 
-// One dated line on standard error, and so in the job's output.
-inline void say(std::string_view text) {
-  const std::string line =
-      "ueguard: " + format_local_time(current_time()) + " " + printable(text) + "\n";
-  std::fputs(line.c_str(), stderr);
+inline std::string dated_line(std::string_view text) {
+  return "ueguard: " + format_local_time(current_time()) + " " + printable(text) + "\n";
 }
+
+// On standard error, and so in the job's output.
+inline void say(std::string_view text) { std::fputs(dated_line(text).c_str(), stderr); }
 
 }  // namespace ueguard

@@ -33,15 +33,24 @@ setup_file() {
   ends COMPLETED 0
 }
 
-@test "a fault that needs recovery requeues the job, from the script or from a step" {
-  for launch in 'ueguard fault run --model "$MODEL" -- srun' 'srun ueguard fault run --model "$MODEL" --'; do
-    run_job '[ -n "$SLURM_RESTART_COUNT" ] || export UEGUARD_FAULT_DRILL=$VITAL
-      '"$launch"' "$PLAIN" 44' --open-mode=append
-    hasten
-    ends COMPLETED 1
-    # The requeue may end a step before srun has passed its last words on.
-    [[ $(<out) == *"$("$PLAIN" 44 | head -n 1)"* ]]
-    [[ -z $(find . -name '.*ueguard*') ]]
-    rm out
-  done
+# recover LAUNCH: the job's first run loses a vital page. Slurm truncates its output, as by default.
+recover() {
+  run_job '[ -n "$SLURM_RESTART_COUNT" ] || export UEGUARD_FAULT_DRILL=$VITAL
+    '"$1"' "$PLAIN" 44'
+  hasten
+  ends COMPLETED 1
+  has "$(<out)" "$("$PLAIN" 44 | head -n 1)"
+  [[ -z $(find . -name '.*ueguard*') ]]
+  CAUSE="a memory fault needs recovery: in ${VITAL%@*} of rank 0 on $(uname -n), the model expects an error"
+}
+
+@test "a fault that needs recovery requeues the job from its script, and the output says why" {
+  recover 'ueguard fault run --model "$MODEL" -- srun'
+  has "$(<out)" "$CAUSE" 'requeueing the job'
+}
+
+@test "a step that requeues the job leaves the cause in a file, which the next run points to" {
+  recover 'srun ueguard fault run --model "$MODEL" --'
+  has "$(<"ueguard-faults-$job.log")" "$CAUSE; requeueing the job"
+  has "$(<out)" "requeued for a memory fault; see $PWD/ueguard-faults-$job.log"
 }
