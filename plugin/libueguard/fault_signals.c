@@ -76,7 +76,7 @@ struct sigaction* fault_program_action(int number) {
 }
 
 void fault_remove_taken_signals(sigset_t* signals) {
-  const int numbers[] = {SIGBUS, SIGSEGV, FAULT_ALARM_SIGNAL};
+  const int numbers[] = {SIGBUS, SIGSEGV, FAULT_ALARM_SIGNAL, FAULT_WATCHPOINT_SIGNAL};
   for (size_t i = 0; i < sizeof numbers / sizeof *numbers; ++i) {
     if (taken[numbers[i]].handler != NULL) sigdelset(signals, numbers[i]);
   }

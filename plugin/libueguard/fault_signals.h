@@ -9,6 +9,7 @@
 #pragma GCC visibility push(hidden)
 
 #define FAULT_ALARM_SIGNAL (SIGRTMAX - 3)
+#define FAULT_WATCHPOINT_SIGNAL (SIGRTMAX - 4)
 
 typedef void fault_signal_handler(int number, siginfo_t* info, void* context);
 
@@ -32,7 +33,7 @@ void fault_restore_mask(const void* context);
 void fault_hand_on(int number, siginfo_t* info, void* context);
 _Noreturn void fault_die_of(int number);
 
-/* The first access to a lost page. With no instruction, a system call made it. */
+/* The first access to a lost page or a flipped word. With no instruction, a system call made it. */
 struct fault_touch {
   const char* instruction;
   char* address;

@@ -1,7 +1,10 @@
+#define _GNU_SOURCE
 #include "plugin/libueguard/fault_strike.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
+#include "plugin/libueguard/fault_modules.h"
 #include "plugin/libueguard/fault_poison.h"
 #include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_report.h"
@@ -66,10 +69,22 @@ bool fault_aim_at_structure(const struct fault_order* order, struct fault_target
   return true;
 }
 
+/* The campaign's tables and its signal stack, which would flatter a small program's figures. */
+static bool is_campaigns_own(const char* page) {
+  struct fault_module library;
+  stack_t stack;
+  return (fault_find_module(flips, &library) && page >= fault_page_of(library.start) &&
+          page < library.start + library.bytes) ||
+         (sigaltstack(NULL, &stack) == 0 && page >= (char*)stack.ss_sp &&
+          page < (char*)stack.ss_sp + stack.ss_size);
+}
+
 bool fault_aim_at_random(const struct fault_order* order, struct fault_target* target) {
   uint64_t seed = order->spot_draw;
-  char* page = target->address = fault_draw_page(&seed);
+  char* page = fault_draw_page(&seed);
+  while (page != NULL && is_campaigns_own(page)) page = fault_draw_page(&seed);
   if (page == NULL) return false;
+  target->address = page;
   if (order->kind == FAULT_PAGE_LOSS) {
     target->site = fault_site_at(page, fault_page_size());
     return true;
@@ -128,6 +143,22 @@ void fault_keep_stuck(void) {
       fault_poke(flips[i].address, byte ^ flips[i].mask);
     }
   }
+}
+
+void fault_report_word_touch(uint32_t index, const struct fault_target* target,
+                             const struct fault_touch* touch) {
+  const struct fault_signature* struck = &target->site.signature;
+  struct fault_report report = {.news = FAULT_TOUCHED, .index = index};
+  report.site = fault_site_at(target->address, target->word_size);
+  report.site.signature.bits = struck->bits;
+  report.site.signature.word = struck->word;
+  report.site.signature.flipped = struck->flipped;
+  if (touch != NULL) {
+    fault_add_touch(&report.site, touch);
+  } else {
+    strcpy(report.site.instruction, FAULT_UNWATCHED);
+  }
+  fault_send(report);
 }
 
 void fault_report_touch(uint32_t index, const char* page, const struct fault_touch* touch) {

@@ -26,6 +26,9 @@ void fault_flip_bits(const struct fault_order* order, const struct fault_target*
 void fault_keep_stuck(void);
 void fault_keep_stuck_in(const struct fault_structure* structure);
 
+/* Reports the first touch of a flipped word, or with NULL that it cannot be watched. */
+void fault_report_word_touch(uint32_t index, const struct fault_target* target,
+                             const struct fault_touch* touch);
 /* Reports the first touch of a lost page. */
 void fault_report_touch(uint32_t index, const char* page, const struct fault_touch* touch);
 

@@ -15,6 +15,7 @@
 #include "plugin/libueguard/fault_site.h"
 #include "plugin/libueguard/fault_strike.h"
 #include "plugin/libueguard/fault_survey.h"
+#include "plugin/libueguard/fault_watchpoint.h"
 #include "plugin/libueguard/rank.h"
 
 #define STUCK_BIT_SECONDS 200e-6
@@ -74,9 +75,18 @@ static void keep_stuck_by_clock(void) {
   fault_set_alarm(FAULT_CPU_TIME, STUCK_BIT_SECONDS, keep_stuck_by_clock);
 }
 
-static void flip_bits(uint32_t index, const struct fault_target* target) {
+static void on_word_touch(const struct fault_touch* touch) {
+  fault_report_word_touch(next_order, &targets[next_order], touch);
+}
+
+/* A watchpoint sees neither a system call nor other threads, which only a fork is sure to lack. */
+static void flip_bits(uint32_t index, const struct fault_target* target, bool in_system_call) {
   fault_flip_bits(&order[index], target);
-  if (orders.is_unmodified && order[index].kind == FAULT_PERMANENT) keep_stuck_by_clock();
+  if (!orders.is_unmodified) return;
+  if (in_system_call || !fault_is_forked() || !fault_watch_word(target->address, on_word_touch)) {
+    on_word_touch(NULL);
+  }
+  if (order[index].kind == FAULT_PERMANENT) keep_stuck_by_clock();
 }
 
 static bool is_zeros(const char* page) {
@@ -93,7 +103,7 @@ static void on_touch(uint32_t index, char* page, const struct fault_touch* touch
     if (changes_nothing) fault_report_touch(index, page, touch);
     if (changes_nothing || !fork_trial(index, seconds)) return fault_set_program_seconds(seconds);
   }
-  if (!loses_page) return flip_bits(index, &targets[index]);
+  if (!loses_page) return flip_bits(index, &targets[index], context == NULL);
   memset(page, 0, fault_page_size());
   fault_report_touch(index, page, touch);
   /* A real system call would fail, which the handler answers with recovery. */
@@ -102,7 +112,7 @@ static void on_touch(uint32_t index, char* page, const struct fault_touch* touch
 
 static void strike(uint32_t index, const struct fault_target* target, bool at_first_touch) {
   fault_send((struct fault_report){.news = FAULT_STRUCK, .index = index, .site = target->site});
-  if (!at_first_touch) return flip_bits(index, target);
+  if (!at_first_touch) return flip_bits(index, target, false);
   if (!fault_poison(fault_page_of(target->address), index, on_touch)) {
     fault_send((struct fault_report){.news = FAULT_LEFT_OUT, .index = index});
   }
@@ -147,6 +157,7 @@ void fault_begin_unmodified(void) {
   if (role == SURVEY) fault_start_sampling();
   if (role != PARENT && role != IN_TRIAL) return;
   fault_prepare_poison();
+  fault_prepare_watchpoint();
   fault_set_alarm(FAULT_CPU_TIME, order[0].delay - fault_program_seconds(), on_orders_due);
 }
 

@@ -40,6 +40,7 @@ libfaultcore_la_SOURCES = \
 	plugin/libueguard/fault_modules.c plugin/libueguard/fault_modules.h \
 	plugin/libueguard/fault_site.c plugin/libueguard/fault_site.h \
 	plugin/libueguard/fault_poison.c plugin/libueguard/fault_poison.h \
+	plugin/libueguard/fault_watchpoint.c plugin/libueguard/fault_watchpoint.h \
 	plugin/libueguard/fault_handler.c plugin/libueguard/fault_handler.h \
 	plugin/libueguard/fault_drill.c plugin/libueguard/fault_drill.h \
 	plugin/libueguard/fault_report.c plugin/libueguard/fault_report.h \

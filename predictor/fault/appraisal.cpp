@@ -16,19 +16,18 @@ std::vector<std::pair<std::string, SwapFeature>> swappable_features(const FaultE
   const auto add = [&](const char* name, auto field) {
     all.emplace_back(name, [field](auto& a, auto& b) { std::swap(a.*field, b.*field); });
   };
-  if (evidence.is_unmodified() && features == FAULT_PAPER) {
-    add("bit bucket", &fault_signature::bits);
-    add("bits", &fault_signature::flipped);
-    add("value", &fault_signature::word);
-    return all;
-  }
   add("structure", &fault_signature::structure);
   if (evidence.is_unmodified()) {
-    add("CPU time", &fault_signature::seconds);
-    add("place of the page", &fault_signature::place);
     add("instruction", &fault_signature::instruction);
     add("read or write", &fault_signature::wrote);
-    add("first byte touched", &fault_signature::first_byte);
+    if (features == FAULT_PAPER) {
+      add("bits", &fault_signature::flipped);
+      add("value", &fault_signature::word);
+    } else {
+      add("CPU time", &fault_signature::seconds);
+      add("place of the page", &fault_signature::place);
+      add("first byte touched", &fault_signature::first_byte);
+    }
     return all;
   }
   add("progress bucket", &fault_signature::stage);

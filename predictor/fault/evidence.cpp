@@ -17,7 +17,7 @@ std::vector<std::string> most_struck(const std::vector<DeckTrials>& decks) {
   std::map<std::string, std::size_t> counts;
   for (const DeckTrials& part : decks) {
     for (const Trial& trial : part.trials) {
-      if (trial.kind != FAULT_PAGE_LOSS || trial.instruction[0] != '\0') ++counts[trial.structure];
+      if (trial.instruction[0] != '\0') ++counts[trial.structure];
     }
   }
   std::vector<std::string> names;
@@ -91,9 +91,8 @@ fault_columns FaultEvidence::columns(fault_features set) const {
 }
 
 bool FaultEvidence::is_passable(const Trial& trial) const {
-  const bool needs_instruction = is_unmodified() && trial.kind == FAULT_PAGE_LOSS;
   return trial.signature.structure < structures.size() &&
-         (!needs_instruction || trial.signature.instruction < instructions.size());
+         (!is_unmodified() || trial.signature.instruction < instructions.size());
 }
 
 bool FaultEvidence::has(fault_kind kind) const {

@@ -8,29 +8,40 @@
 
 static float exponent_of(uint64_t word) { return (float)(word >> 52 & 0x7ff); }
 
-/* How far a flip moves a word that is a double, as the exponent of the difference. */
-static float change_of(const struct fault_signature* signature) {
-  const uint64_t after = signature->word ^ signature->flipped;
-  double values[2];
-  memcpy(&values[0], &signature->word, sizeof(double));
-  memcpy(&values[1], &after, sizeof(double));
-  const double difference = values[1] - values[0];
+static float exponent_of_number(double value) {
   uint64_t word = 0;
-  memcpy(&word, &difference, sizeof word);
+  memcpy(&word, &value, sizeof word);
   return exponent_of(word);
 }
 
-/* Flips seldom bring errors, too few to learn each structure from. The word tells more: whether it
- * is zero, an integer or a pointer, or a number, and how far it moves. */
-static size_t flip_row(const struct fault_signature* signature, float* row) {
-  const int highest_bit = 63 - __builtin_clzll(signature->flipped | 1);
+/* How far a flip moves a word that is a double, as the exponent of the difference. */
+static float change_as_double(const struct fault_signature* signature) {
+  const uint64_t words[] = {signature->word, signature->word ^ signature->flipped};
+  double values[2];
+  memcpy(values, words, sizeof values);
+  return exponent_of_number(values[1] - values[0]);
+}
+
+/* The same, for a word that is two floats. */
+static float change_as_float(const struct fault_signature* signature) {
+  const int shift = signature->flipped >> 32 != 0 ? 32 : 0;
+  const uint32_t halves[] = {(uint32_t)(signature->word >> shift),
+                             (uint32_t)((signature->word ^ signature->flipped) >> shift)};
+  float values[2];
+  memcpy(values, halves, sizeof values);
+  return exponent_of_number((double)values[1] - values[0]);
+}
+
+/* Nothing says what type a word has. Its value shows whether it is zero, an integer or a pointer,
+ * or a number. */
+static size_t add_flip(const struct fault_signature* signature, float* row) {
   size_t width = 0;
-  row[width++] = (float)signature->bits;
-  const int nibble = (int)(highest_bit % 32 / 4);
-  row[width++] = (float)nibble;
+  row[width++] = (float)signature->instruction;
+  row[width++] = (float)signature->wrote;
+  row[width++] = (float)(63 - __builtin_clzll(signature->flipped | 1));
   row[width++] = signature->word == 0 ? 0 : exponent_of(signature->word) == 0 ? 1 : 2;
-  const int coarse_change = (int)change_of(signature) / 8;
-  row[width++] = (float)coarse_change;
+  row[width++] = change_as_double(signature);
+  row[width++] = change_as_float(signature);
   return width;
 }
 
@@ -48,13 +59,14 @@ static size_t add_touch(const struct fault_signature* signature, float* row) {
 
 size_t fault_row(const struct fault_signature* signature, struct fault_columns columns,
                  float* row) {
-  if (columns.is_unmodified && columns.features == FAULT_PAPER) return flip_row(signature, row);
   size_t width = 0;
   while (width < columns.structures) {
     row[width] = width == signature->structure ? 1 : 0;
     ++width;
   }
-  if (columns.is_unmodified) return width + add_touch(signature, row + width);
+  if (columns.is_unmodified) {
+    return width + (columns.features == FAULT_PAPER ? add_flip : add_touch)(signature, row + width);
+  }
   row[width++] = (float)signature->stage;
   if (columns.features == FAULT_PAPER) {
     row[width++] = (float)signature->bits;
@@ -152,7 +164,6 @@ bool fault_is_within(const struct fault_range* range, double value) {
 static const char* untrained_touch(const struct fault_model* model,
                                    const struct fault_signature* signature) {
   if (signature->seconds > model->header.most_seconds) return "the run is longer than was trained";
-  if (model->header.kind != FAULT_PAGE_LOSS) return NULL;
   const bool is_known =
       signature->instruction < model->header.instructions &&
       (model->instructions[signature->instruction].seen >> signature->structure & 1);

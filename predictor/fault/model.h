@@ -53,7 +53,7 @@ struct fault_signature {
   uint64_t word;    /* before its bits were flipped */
   uint64_t flipped; /* those bits */
   float seconds;    /* of CPU time so far */
-  /* The first touch of a lost page. */
+  /* The first touch of a lost page or a flipped word. */
   uint32_t instruction;
   uint32_t wrote;
   uint32_t first_byte;

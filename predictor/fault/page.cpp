@@ -138,17 +138,19 @@ std::string with_interval(const Share& share) {
                      100 * share.high());
 }
 
-std::string describe(const Survival& survival) {
+std::string describe(const Survival& survival, fault_kind kind) {
   return fmt::format(
-      "It survives {:.1f}% of all page losses: {:.1f}% are never touched again, and need no "
+      "It survives {:.1f}% of all {}: {:.1f}% are never touched again, and need no "
       "handler, and the model passes {:.1f}%.",
-      100 * survival.total(), 100 * survival.untouched, 100 * survival.passed);
+      100 * survival.total(), kind == FAULT_PAGE_LOSS ? "page losses" : "flips",
+      100 * survival.untouched, 100 * survival.passed);
 }
 
 std::string fault_page(const FaultEvidence& campaign, const FaultEvidence& studied,
                        const Study& study) {
   std::string html(kPageHead);
-  if (studied.has(FAULT_PAGE_LOSS)) html += "<p>" + describe(study.survival) + "</p>\n";
+  if (studied.has(FAULT_PAGE_LOSS))
+    html += "<p>" + describe(study.survival, FAULT_PAGE_LOSS) + "</p>\n";
   html +=
       "<h2>Which structures are fragile, and when</h2>\n<p>The percentage of injected faults "
       "that gave a wrong result, a crash or a run over twice as long, on all decks. Time runs "

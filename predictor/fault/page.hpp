@@ -13,7 +13,7 @@ std::string fault_page(const FaultEvidence& campaign, const FaultEvidence& studi
                        const Study& study);
 
 // One sentence.
-std::string describe(const Survival& survival);
+std::string describe(const Survival& survival, fault_kind kind);
 
 // "99.2% (98.7 to 99.5)"
 std::string with_interval(const Share& share);

@@ -16,7 +16,8 @@
 #define FAULT_PARENT_FOLDER "parent" /* the parent's, while a trial has its name */
 #define FAULT_TRIAL_PREFIX "trial-"
 
-/* How `ueguard fault run` talks to the handler, which leaves empty files in a folder as notes. */
+/* How `ueguard fault run` talks to the handler, which leaves files in a folder as notes. That of
+ * a recovery holds a line that describes the fault. */
 #define FAULT_MODEL_VARIABLE "UEGUARD_FAULT_MODEL"
 #define FAULT_NOTES_VARIABLE "UEGUARD_FAULT_NOTES"
 #define FAULT_MODEL_APPLIES_NOTE "model-applies"
@@ -24,6 +25,8 @@
 
 /* Stacks, small blocks, free memory, and pages that two blocks share. */
 #define FAULT_OTHER_MEMORY "(other memory)"
+/* In place of the instruction that first touched a flipped word. */
+#define FAULT_UNWATCHED "(not watched)"
 
 enum {
   FAULT_PROTOCOL_VERSION = 2,
@@ -65,7 +68,7 @@ enum fault_news {
   FAULT_SPAN,
   FAULT_RESULT,
   FAULT_STRUCK,   /* this and the next three have their order's index */
-  FAULT_TOUCHED,  /* the lost page, for the first time */
+  FAULT_TOUCHED,  /* the lost page or the flipped word, for the first time */
   FAULT_UNTRIED,  /* the page is shared or read-only */
   FAULT_LEFT_OUT, /* it could not be forked */
   FAULT_OVERRAN,  /* it made more calls than allowed */

@@ -201,6 +201,8 @@ Study study_faults(const FaultEvidence& evidence, const StudyOptions& options,
   study.model = std::make_unique<FaultModel>(evidence, options.features, trees, chosen.threshold);
   measure_candidates(study, evidence, options);
   study.importances = shuffled_importances(evidence, chosen.members, options);
+  for (const DeckTrials& part : evidence.decks)
+    study.untouched += part.held_out ? part.untouched : 0;
   study.survival = survival_of(evidence, *study.model);
   study.model->set_passed_share(study.survival.passed_of_touched());
   return study;

@@ -51,7 +51,7 @@ struct Importance {
   double share = 0;
 };
 
-// Shares of the page losses anywhere in the held-out runs' memory and time.
+// Shares of the faults anywhere in the held-out runs' memory and time.
 struct Survival {
   // In an annotated program's named structures, at some stage. All of an unmodified one is covered.
   double covered = 0;
@@ -76,6 +76,9 @@ struct Study {
   std::vector<Importance> importances;
   // Held-out trials outside what was trained, which always go to recovery.
   Share untrained;
+  // An unmodified program's held-out trials whose memory was never touched again. No learner is
+  // credited with them.
+  std::size_t untouched = 0;
   Survival survival;
 };
 

@@ -242,10 +242,11 @@ std::optional<fault_site> Survey::record(Trial& trial, const ReportsByRank& repo
   const auto untried = site_in(FAULT_UNTRIED), touch = site_in(FAULT_TOUCHED);
   std::optional<fault_site> site = untried ? untried : site_in(FAULT_STRUCK);
   if (!site || (deck.program == 0 && site->signature.stage >= FAULT_STAGES)) return std::nullopt;
-  // The handler sees an unmodified program's page as it is at the touch.
+  // The handler sees an unmodified program's memory as it is at the touch.
   if (touch && deck.program != 0) site = touch;
   trial.outcome = untried ? Outcome::untried : judge(reports, ending);
-  trial.touched = touch || trial.kind != FAULT_PAGE_LOSS || trial.outcome != Outcome::innocuous;
+  const bool is_watched = deck.program != 0 || trial.kind == FAULT_PAGE_LOSS;
+  trial.touched = touch || !is_watched || trial.outcome != Outcome::innocuous;
   trial.signature = site->signature;
   trial.signature.owns = static_cast<std::uint32_t>(deck.features.size());
   std::fill_n(trial.signature.own, FAULT_MOST_OWN, kUnknownValue);

@@ -32,10 +32,11 @@ struct Trial {
   fault_kind kind = FAULT_TRANSIENT;
   Outcome outcome = Outcome::missed;
   std::uint32_t rank = 0;
-  // False if the run ended right without ever touching its lost page.
+  // False if the run ended right without ever touching its lost page, or an unmodified program's
+  // flipped word.
   bool touched = true;
   char structure[FAULT_NAME_SIZE] = {};
-  // That of an unmodified program's first touch, if the handler could have replaced the page.
+  // That of an unmodified program's first touch, unless a lost page could not have been replaced.
   char instruction[FAULT_NAME_SIZE] = {};
   // Own features are in the deck's order. FaultEvidence numbers the structure and the instruction.
   fault_signature signature{};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/fault/share.hpp"
 
 namespace ueguard {
 namespace {
@@ -121,11 +122,15 @@ class TrialRunner {
       controls[i].kind = FAULT_NONE;
       controls[i].delay = survey_.deck.cpu_seconds * static_cast<double>(i + 1) / 4;
     }
-    std::size_t faithful = 0;
+    Share faithful;
     const auto count = [&](std::size_t, const ReportsByRank& reports, const Ending& ending) {
-      faithful += survey_.judge(reports, ending) == Outcome::innocuous ? 1 : 0;
+      faithful.add(survey_.judge(reports, ending) == Outcome::innocuous);
     };
-    return serve(controls, count) && faithful == controls.size();
+    // A short run can end before a late timer has rung, which says nothing against its forks.
+    for (int tries = 0; tries < kMostTries && faithful.total < controls.size(); ++tries) {
+      if (!serve(controls, count) || faithful.count < faithful.total) return false;
+    }
+    return faithful.total >= controls.size();
   }
 
   // Each fork slows its parent a little, so that many in one run would move the moments.

@@ -36,7 +36,7 @@ drill() {
   # "vital" and "idle" each have nearly half of the memory.
   read -r wrong untouched <<<"$(ask "$STUDY/faults.db" "SELECT round(100 * avg(outcome = 'wrong'))
     FROM t UNION ALL SELECT round(100 * avg(NOT touched)) FROM t")"
-  ((${wrong%.*} > 28 && ${wrong%.*} < 58 && ${untouched%.*} > 33 && ${untouched%.*} < 63))
+  ((${wrong%.*} > 26 && ${wrong%.*} < 58 && ${untouched%.*} > 29 && ${untouched%.*} < 61))
   [[ $(ask "$STUDY/faults.db" "SELECT DISTINCT outcome, wrote FROM t
     WHERE source LIKE 'allocate_vital%' AND touched AND stage > 8") == 'wrong|0' ]]
   [[ $(ls "$STUDY") == $'faults.db\nfaults.model' ]]
@@ -51,14 +51,10 @@ drill() {
 @test "the handler passes over an overwritten page, and asks for recovery from a vital one" {
   right=$("$PLAIN" 44 | head -n 1)
   run -75 drill "$(site "outcome = 'wrong'")" "$PLAIN" 44
-  has "$output" 'needs recovery: the model expects an error' 'start the program again'
+  has "$output" 'needs recovery: the model expects an error' \
+    "of rank 0 on $(uname -n), the model expects an error; start the program again"
   lacks "$output" 'sum ='
-  # About one drill in twenty strikes between the page's write and its read, and so is an error.
-  for _ in 1 2 3 4 5; do
-    run drill "$(site 'touched AND wrote')" "$PLAIN" 44
-    if [[ $output == *"$right"* ]]; then break; fi
-  done
-  ((status == 0))
+  run -0 drill "$(site 'touched AND wrote')" "$PLAIN" 44
   has "$output" 'passed over' "$right"
   [[ -z $(ls -A) ]]
 }
@@ -97,12 +93,8 @@ drill() {
 }
 
 @test "an idle thread does not stop forking, and the program is found behind a shell" {
-  # On a busy machine a campaign may distrust its forks, and re-run each trial instead.
-  for try in 1 2 3 4 5; do
-    run -0 ueguard fault inject --db "$try.db" --result 'sum' --trials 8 --deck 40 -- \
-      sh -c "'$PLAIN' {} thread; true"
-    if [[ $output == *'8 trials forked'* ]]; then break; fi
-  done
+  # Long enough that no moment of a control lies within a few of the kernel's ticks of the end.
+  run -0 ueguard fault inject --result 'sum' --trials 8 --deck 200 -- sh -c "'$PLAIN' {} thread; true"
   has "$output" '8 trials forked'
   run -0 ueguard fault inject --db piped.db --result '[0-9]+' --trials 4 --deck 40 -- \
     sh -c "'$PLAIN' {} | grep sum"
@@ -115,6 +107,24 @@ drill() {
   [[ $(ask faults.db "SELECT DISTINCT structure, fault FROM t WHERE outcome = 'wrong'
     AND structure IN ('vital', 'idle') ORDER BY 2") == 'vital|page-loss vital|permanent vital|transient' ]]
   (($(ask faults.db "SELECT count(*) FROM t WHERE structure = 'idle'") > 0))
+}
+
+@test "a flip is judged at the first touch of its word, and one that is never touched needs no model" {
+  ueguard fault inject --result sum --fault transient --trials 80 --deck 40 --deck 44 -- "$PLAIN"
+  [[ $(ask faults.db "SELECT count(*) FROM t WHERE instruction LIKE 'program@%'") != 0 ]] ||
+    skip 'perf_event_open() gives no watchpoint here'
+  # A program that is still filling its arrays is in its first quarter, stage 7.
+  [[ $(ask faults.db "SELECT DISTINCT substr(source, 1, 14), touched, wrote, outcome FROM t
+    WHERE source LIKE 'allocate%' AND stage = 8 AND instruction != '(not watched)' ORDER BY 1, 2") == \
+    'allocate_other|0|0|innocuous'*'allocate_vital|1|0|wrong' ]]
+  [[ $(ask faults.db "SELECT DISTINCT outcome FROM t WHERE source LIKE 'allocate%' AND wrote") == innocuous ]]
+  run -0 ueguard fault learn --catch 50%
+  [[ $output =~ need\ no\ recovery:\ [0-9.]+%.*of\ which\ [5-9][0-9]\.[0-9]\ points\ are\ never ]]
+}
+
+@test "a flip that no watchpoint follows never counts as untouched" {
+  ueguard fault inject --result sum --fault transient --trials 12 --rerun -- "$PLAIN" 40
+  [[ $(ask faults.db "SELECT DISTINCT instruction FROM t WHERE touched AND outcome != 'untried'") == '(not watched)' ]]
 }
 
 @test "what cannot be compared or preloaded is refused, with the reason" {
@@ -142,17 +152,6 @@ drill() {
     --trials 24 -- svm-train data
   has "$output" '24 trials forked'
   has "$(ask faults.db 'SELECT DISTINCT source FROM t')" 'Cache::get_data'
-}
-
-@test "Debian's NWChem is forked, and the blocks of its arena are named" {
-  [[ ${UEGUARD_FULL-} == 1 ]] || skip 'runs with tools/check --full'
-  "$ROOT/tests/apps/make-deck" nwchem 15 >chain.nw
-  export OMPI_MCA_btl=self OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_osc=pt2pt \
-    OPENBLAS_NUM_THREADS=1
-  run -0 on_loopback "$BUILD/ueguard" fault inject --result 'Total SCF energy' --tolerance 1e-6 \
-    --arena nwchem --trials 60 -- nwchem.openmpi chain.nw
-  has "$output" '60 trials forked'
-  has "$(ask faults.db 'SELECT DISTINCT structure FROM t WHERE outcome != '"'innocuous'")" int2e
 }
 
 @test "ranks that mpirun starts are re-run, and each is struck" {

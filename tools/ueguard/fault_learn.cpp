@@ -86,6 +86,7 @@ class FaultLearn : public Command {
     list_candidates(study, style_);
     if (!page_path_.empty()) write_output(page_path_, fault_page(campaign, studied, study));
     explain(study, studied.is_unmodified());
+    if (studied.is_unmodified() && kind != FAULT_PAGE_LOSS) explain_flips(study, kind);
     save(study, kind, studied.is_unmodified());
     return kDone;
   }
@@ -123,6 +124,10 @@ class FaultLearn : public Command {
       parts.push_back(fmt::format("{} {:.2f}", importance.feature, importance.share));
     }
     say(fmt::format("Feature importances: {}", fmt::join(parts, ", ")));
+    const Candidate& chosen = study.candidates[study.chosen];
+    const std::size_t missed = chosen.caught.total - chosen.caught.count;
+    say(fmt::format("The chosen model passes {} held-out faults, among them {} of the {} errors.",
+                    chosen.passed.count + missed, missed, chosen.caught.total));
     if (study.untrained.count == 0) return;
     if (is_unmodified) {
       return say(
@@ -134,6 +139,17 @@ class FaultLearn : public Command {
         fmt::format("{} of {} held-out faults lie outside the trained stages or inputs, and go to "
                     "recovery; train on the smallest and largest decks.",
                     study.untrained.count, study.untrained.total));
+  }
+
+  // The paper's measure is of all innocuous flips, where the table's is of those that are touched.
+  void explain_flips(const Study& study, fault_kind kind) const {
+    const Share& passed = study.candidates[study.chosen].passed;
+    const std::size_t innocuous = study.untouched + passed.total;
+    say(describe(study.survival, kind));
+    say(fmt::format(
+        "Innocuous flips that need no recovery: {}, of which {:.1f} points are never touched.",
+        with_interval({study.untouched + passed.count, innocuous}),
+        100 * Share{study.untouched, innocuous}.value()));
   }
 
   void save(const Study& study, fault_kind kind, bool is_unmodified) const {
@@ -154,7 +170,7 @@ class FaultLearn : public Command {
       say(fmt::format("Named structures cover {:.1f}% of the run's memory and time.",
                       100 * survival.covered));
     }
-    say(describe(survival));
+    say(describe(survival, kind));
     const double share = std::floor(1000 * survival.passed_of_touched()) / 1000;
     say(is_unmodified
             ? fmt::format("That is {:g}% of the touched pages, which ueguard fault run tells the "

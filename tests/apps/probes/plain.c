@@ -1,6 +1,6 @@
 /* plain SIZE [HABIT]: a program with no call of libueguard's, whose faults have known outcomes. Its
- * sum depends on all of "vital". It writes all of "scratch" before it reads it, and never looks at
- * "idle" again. A habit adds one awkward thing. */
+ * sum depends on all of "vital". It only ever writes "scratch", and never looks at "idle"
+ * again. A habit adds one awkward thing. */
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ static bool has_habit(const char* name) { return strcmp(habit, name) == 0; }
 __attribute__((noinline)) static void allocate_vital(void) { vital = malloc(words * sizeof(long)); }
 
 __attribute__((noinline)) static void allocate_others(void) {
-  scratch = malloc(words * sizeof(long) / 8);
+  scratch = malloc(words * sizeof(long) / 4);
   idle = malloc(words * sizeof(long));
 }
 
@@ -46,7 +46,7 @@ static volatile long* carve(char** arena, const char* name, size_t count) {
 static void allocate_in_arena(void) {
   char* arena = malloc(3 * words * sizeof(long) + (1 << 20));
   vital = carve(&arena, "vital", words);
-  scratch = carve(&arena, "scratch", words / 8);
+  scratch = carve(&arena, "scratch", words / 4);
   idle = carve(&arena, "idle", words);
 }
 
@@ -104,8 +104,7 @@ int main(int argc, char** argv) {
   fill(idle, words);
   long total = 0;
   for (int step = 0; step < STEPS; ++step) {
-    fill(scratch, words / 8);
-    total += sum(scratch, words / 8);
+    fill(scratch, words / 4);
     for (int turn = 0; turn < 4; ++turn) total += sum(vital, words);
     if (has_habit("files")) total += count_in_files();
   }
