@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <system_error>
 #include <thread>
 
 #include "predictor/domain/descriptor.hpp"
+#include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/formats/rasdaemon_rows.hpp"
 
@@ -27,15 +29,48 @@ struct Selection {
 using Select = std::function<Selection(const std::string& sql)>;
 using SqliteHandle = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;
 
+// Any node may have written the file, and its schema can hold programs: views, triggers and virtual
+// tables. So a statement may only read rasdaemon's own tables, and only directly.
+int authorize(void* /*unused*/, int action, const char* table, const char* /*column*/,
+              const char* /*database*/, const char* view_or_trigger) {
+  if (view_or_trigger != nullptr) return SQLITE_DENY;
+  if (action != SQLITE_READ) return action == SQLITE_SELECT ? SQLITE_OK : SQLITE_DENY;
+  const auto& known = RasdaemonRows::kTables;
+  const bool allowed = std::string_view(table) == "sqlite_master" ||
+                       std::find(known.begin(), known.end(), table) != known.end();
+  return allowed ? SQLITE_OK : SQLITE_DENY;
+}
+
 SqliteHandle open_untrusted(const std::string& uri) {
   sqlite3* database = nullptr;
   sqlite3_open_v2(uri.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
   if (database == nullptr) throw std::bad_alloc();
-  sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
-  sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-  sqlite3_drop_modules(database, nullptr);
   sqlite3_limit(database, SQLITE_LIMIT_LENGTH, 64 << 10);
+  // For generated columns, which no authorizer sees. A SQLite without them ignores this.
+  sqlite3_exec(database, "PRAGMA trusted_schema = OFF", nullptr, nullptr, nullptr);
+  sqlite3_set_authorizer(database, authorize, nullptr);
   return {database, sqlite3_close};
+}
+
+std::string uri_of(const std::string& path) {
+  std::string uri = "file:";
+  for (const unsigned char c : path) {
+    uri += std::isalnum(c) != 0 ? std::string(1, c) : fmt::format("%{:02x}", c);
+  }
+  return uri;
+}
+
+// SQLite opens an image in memory only since 3.36. The file has no name once it is open.
+SqliteHandle open_untrusted_copy(std::string_view image) {
+  std::string path = std::filesystem::temp_directory_path() / "ueguard-rasdaemon.XXXXXX";
+  const Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw system_failure(path);
+  const std::unique_ptr<const char, int (*)(const char*)> name(path.c_str(), ::unlink);
+  errno = ENOSPC;  // for a short write, which sets none
+  if (::write(file.get(), image.data(), image.size()) != static_cast<ssize_t>(image.size())) {
+    throw system_failure(path);
+  }
+  return open_untrusted(uri_of(path) + "?immutable=1");
 }
 
 Selection select_from(sqlite3* database, const std::string& sql) {
@@ -61,11 +96,8 @@ Selection select_from(sqlite3* database, const std::string& sql) {
 class LocklessFile {
  public:
   LocklessFile(const std::string& path, const Reading& reading)
-      : reading_(reading), file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+      : reading_(reading), file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)), uri_(uri_of(path)) {
     if (!file_) reading.refuse(std::generic_category().message(errno));
-    for (const unsigned char c : path) {
-      uri_ += std::isalnum(c) != 0 ? std::string(1, c) : fmt::format("%{:02x}", c);
-    }
     // With a write-ahead log, readers hold up nobody, and the newest rows are in that log.
     has_log_ = ::access((path + "-wal").c_str(), F_OK) == 0;
     if (!has_log_) uri_ += "?immutable=1";
@@ -101,7 +133,7 @@ class LocklessFile {
 
   const Reading& reading_;
   Descriptor file_;
-  std::string uri_ = "file:";
+  std::string uri_;
   bool has_log_ = false;
 };
 
@@ -162,12 +194,8 @@ void read_rasdaemon_file(const std::string& path, Reading& reading, RasdaemonMar
   read_rasdaemon_tables(std::cref(file), reading, marks, most);
 }
 
-void read_rasdaemon_image(std::string image, Reading& reading) {
-  // A database in memory can have no write-ahead log, which these two bytes would ask for.
-  if (image.size() > 19) image[18] = image[19] = 1;
-  const SqliteHandle database = open_untrusted(":memory:");
-  sqlite3_deserialize(database.get(), "main", reinterpret_cast<unsigned char*>(image.data()),
-                      image.size(), image.size(), SQLITE_DESERIALIZE_READONLY);
+void read_rasdaemon_image(std::string_view image, Reading& reading) {
+  const SqliteHandle database = open_untrusted_copy(image);
   RasdaemonMarks marks;
   read_rasdaemon_tables([&](const std::string& sql) { return select_from(database.get(), sql); },
                         reading, marks, SIZE_MAX);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "predictor/formats/parser.hpp"
 
@@ -22,7 +23,7 @@ struct RasdaemonMarks {
 void read_rasdaemon_file(const std::string& path, Reading& reading, RasdaemonMarks& marks,
                          std::size_t most = SIZE_MAX);
 
-// For a database that came gzipped or through a pipe.
-void read_rasdaemon_image(std::string image, Reading& reading);
+// For a database that came gzipped or through a pipe. It needs room in $TMPDIR.
+void read_rasdaemon_image(std::string_view image, Reading& reading);
 
 }  // namespace ueguard

@@ -123,6 +123,36 @@ TEST(files_that_are_no_log_are_told_apart_from_empty_ones) {
   EXPECT_ERROR(read_text(case_inputs("mcelog-*")[0], {}), "--node");
 }
 
+constexpr std::string_view kEndlessView = R"(AS
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)
+    SELECT i AS rowid, '2026-03-01' AS timestamp FROM n WHERE i < 0;)";
+
+TEST(a_view_in_the_place_of_rasdaemons_table_never_runs) {
+  const std::string view = fmt::format("CREATE VIEW mc_event {}", kEndlessView);
+  EXPECT_ERROR(read_text(database_from(view, "view")), "none of rasdaemon's tables");
+  const std::string disguise =
+      "PRAGMA writable_schema = ON; UPDATE sqlite_master SET type = 'table'";
+  EXPECT_ERROR(read_text(database_from(view + disguise, "disguised")), "the database is damaged");
+}
+
+TEST(a_virtual_table_in_the_place_of_rasdaemons_runs_no_view_and_reads_no_other_table) {
+  const std::string table = "CREATE VIRTUAL TABLE mc_event USING fts4(timestamp, content=other)";
+  const std::string view = fmt::format("CREATE VIEW other {}", kEndlessView);
+  EXPECT_ERROR(read_text(database_from(view + table, "view")), "the database is damaged");
+  EXPECT_ERROR(read_text(database_from("CREATE TABLE other (timestamp);" + table, "table")),
+               "the database is damaged");
+}
+
+TEST(rasdaemons_rows_are_read_beside_views_and_triggers_that_never_run) {
+  const std::string script = fmt::format(R"(
+      CREATE TABLE mc_event (id INTEGER PRIMARY KEY, timestamp, err_type);
+      INSERT INTO mc_event VALUES (1, '2026-03-01 11:00:00 +0100', 'Corrected');
+      CREATE VIEW mce_record {}
+      CREATE TRIGGER endless AFTER UPDATE ON mc_event BEGIN SELECT * FROM mce_record; END)",
+                                         kEndlessView);
+  EXPECT_EQ(kinds_read(read_text(database_from(script, "ras"))), "ce ");
+}
+
 TEST(rasdaemons_cut_addresses_are_made_whole_and_future_rows_left_out) {
   const auto sink = read_failing(database_from(R"(
       CREATE TABLE mce_record (id INTEGER PRIMARY KEY, timestamp, status, addr, walltime);
