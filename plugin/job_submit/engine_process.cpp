@@ -6,9 +6,11 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
@@ -37,6 +39,17 @@ Descriptor connect(Descriptor& near) {
   return Descriptor(ends[1]);
 }
 
+// slurmctld's other threads go on opening descriptors until the spawn. Each takes the lowest free
+// number, so a margin above the highest one covers them. Closing one that is not open is no error.
+void close_from(int first, posix_spawn_file_actions_t& files) {
+  constexpr int kMargin = 1024;
+  int highest = first;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    highest = std::max(highest, parse_integer<int>(entry.path().filename().native()).value_or(0));
+  }
+  for (int fd = first; fd <= highest + kMargin; ++fd) posix_spawn_file_actions_addclose(&files, fd);
+}
+
 // The keeper gets these two sockets and no other descriptor, and none of slurmctld's signal
 // settings. Slurm has put the path of its configuration into the environment, as SLURM_CONF.
 void start_keeper(const std::string& program, int lifeline, int reports) {
@@ -44,7 +57,7 @@ void start_keeper(const std::string& program, int lifeline, int reports) {
   posix_spawn_file_actions_init(&files);
   for (int fd = 0; fd < kReports; ++fd) posix_spawn_file_actions_adddup2(&files, lifeline, fd);
   posix_spawn_file_actions_adddup2(&files, reports, kReports);
-  posix_spawn_file_actions_addclosefrom_np(&files, kReports + 1);
+  close_from(kReports + 1, files);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;

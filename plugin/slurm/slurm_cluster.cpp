@@ -210,7 +210,7 @@ bool SlurmCluster::has_started(const ClusterJob& job, const std::optional<Cluste
 }
 
 void SlurmCluster::change_nodes(const std::vector<std::string>& names, const NodeChange& change) {
-  std::string list = fmt::to_string(fmt::join(names, ","));
+  std::string list = fmt::format("{}", fmt::join(names, ","));
   update_node_msg_t request;
   slurm_init_update_node_msg(&request);
   request.node_names = list.data();

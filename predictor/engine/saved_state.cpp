@@ -1,7 +1,9 @@
 #include "predictor/engine/saved_state.hpp"
 
 #include <nlohmann/json.hpp>
+#include <tuple>
 
+#include "predictor/domain/text.hpp"
 #include "predictor/engine/saved_state_1.hpp"
 
 namespace nlohmann {
@@ -34,8 +36,45 @@ struct adl_serializer<ueguard::Duration> {
 
 namespace ueguard {
 
+// A Value, with the names of its saved fields and a tuple of them. The JSON library has a macro for
+// this only since 3.11.
+template <class Value>
+struct SavedFields;
+
+template <class Value, class Visit>
+void for_each_saved_field(SavedFields<Value>& value, Visit visit) {
+  static const auto kNames = split(SavedFields<Value>::kFieldNames, ',');
+  auto name = kNames.begin();
+  std::apply([&](auto&... field) { (visit(std::string(trim(*name++)), field), ...); },
+             value.fields());
+}
+
+template <class Value>
+void write_saved_fields(nlohmann::json& out, const Value& value) {
+  SavedFields<Value> saved{value};
+  for_each_saved_field(saved, [&](const std::string& name, auto& field) { out[name] = field; });
+}
+
 // A field that is missing gets its default, so a later version may add some.
-#define UEGUARD_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+template <class Value>
+Value read_saved_fields(const nlohmann::json& in) {
+  SavedFields<Value> saved{};
+  const auto& object = in.get_ref<const nlohmann::json::object_t&>();
+  for_each_saved_field(saved, [&](const std::string& name, auto& field) {
+    if (const auto found = object.find(name); found != object.end()) found->second.get_to(field);
+  });
+  return saved;
+}
+
+#define UEGUARD_JSON(Value, ...)                                                      \
+  template <>                                                                         \
+  struct SavedFields<Value> : Value {                                                 \
+    static constexpr std::string_view kFieldNames = #__VA_ARGS__;                     \
+    auto fields() { return std::tie(__VA_ARGS__); }                                   \
+  };                                                                                  \
+  void to_json(nlohmann::json& out, const Value& in) { write_saved_fields(out, in); } \
+  void from_json(const nlohmann::json& in, Value& out) { out = read_saved_fields<Value>(in); }
+
 UEGUARD_JSON(Probability, value)
 UEGUARD_JSON(Retry, failures, at)
 UEGUARD_JSON(Action, type, reason, obstacle)

@@ -68,14 +68,13 @@ class Salvage {
     const char* insert =
         to_.keep(fmt::format("INSERT OR IGNORE INTO \"{}\" VALUES ({})", table, values));
     const auto select = [&](std::string_view rest) {
-      return from_.keep(
-          fmt::format("SELECT * FROM \"{}\" {}", table, fmt::format(fmt::runtime(rest), key)));
+      return from_.keep(fmt::format("SELECT * FROM \"{}\" {}", table, rest));
     };
-    if (copy_rows(insert, select("ORDER BY {}"))) return;
+    if (copy_rows(insert, select("ORDER BY " + key))) return;
     damaged_tables_ += (damaged_tables_.empty() ? "" : ", ") + table;
-    copy_rows(insert, select("ORDER BY {} DESC"));
+    copy_rows(insert, select("ORDER BY " + key + " DESC"));
     if (key != "rowid" && key != "node") return;
-    const char* forwards = select("WHERE {} = ?");
+    const char* forwards = select("WHERE " + key + " = ?");
     const char* backwards = key == "node" ? select("WHERE node = ? ORDER BY time DESC") : forwards;
     for (const std::int64_t id : ids_of(table, key)) {
       if (!copy_rows(insert, forwards, id)) copy_rows(insert, backwards, id);

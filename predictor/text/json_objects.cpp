@@ -13,17 +13,21 @@ namespace {
 constexpr std::size_t kDeepestJson = 32;
 constexpr std::size_t kMostJsonFields = 4096;
 
-class ObjectCollector final : public nlohmann::json::json_sax_t {
+// The parser's events. It has no base class, since that differs between the library's versions.
+class ObjectCollector {
  public:
   explicit ObjectCollector(const std::function<void(const JsonObject&)>& take) : take_(take) {}
 
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
+  bool null() { return true; }
+  bool boolean(bool) { return true; }
+  bool number_integer(std::int64_t) { return true; }
+  bool number_float(double, const std::string&) { return true; }
+  template <class Bytes>
+  bool binary(Bytes&) {
+    return true;
+  }
 
-  bool number_unsigned(number_unsigned_t number) override {
+  bool number_unsigned(std::uint64_t number) {
     if (std::string* field = open_field()) {
       *field +=
           in_array_.back() ? std::string(1, static_cast<char>(number)) : std::to_string(number);
@@ -31,25 +35,25 @@ class ObjectCollector final : public nlohmann::json::json_sax_t {
     return true;
   }
 
-  bool string(string_t& text) override {
+  bool string(std::string& text) {
     std::string* field = open_field();
     if (field != nullptr && field->empty()) *field = text;
     return true;
   }
 
-  bool key(string_t& name) override {
+  bool key(std::string& name) {
     objects_.back().fields.emplace_back(name, "");
     if (objects_.back().fields.size() <= kMostJsonFields) return true;
     fault = fmt::format("a JSON object has more than {} fields", kMostJsonFields);
     return false;
   }
 
-  bool start_object(std::size_t) override {
+  bool start_object(std::size_t) {
     objects_.emplace_back().fields.reserve(32);
     return descend(false);
   }
 
-  bool end_object() override {
+  bool end_object() {
     JsonObject object = std::move(objects_.back());
     objects_.pop_back();
     in_array_.pop_back();
@@ -57,15 +61,14 @@ class ObjectCollector final : public nlohmann::json::json_sax_t {
     return object.fields.empty() || string(object.fields.front().second);
   }
 
-  bool start_array(std::size_t) override { return descend(true); }
+  bool start_array(std::size_t) { return descend(true); }
 
-  bool end_array() override {
+  bool end_array() {
     in_array_.pop_back();
     return true;
   }
 
-  bool parse_error(std::size_t, const std::string&,
-                   const nlohmann::json::exception& error) override {
+  bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception& error) {
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find("] ") + 2);
     fault = "bad JSON: " + printable(cause.substr(0, cause.find("; last read")).substr(0, 200));

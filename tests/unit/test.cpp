@@ -20,7 +20,9 @@ namespace fs = std::filesystem;
 constexpr double kTimeoutSeconds = 120;
 
 struct Test {
-  TTest check;
+  const char* file;
+  int line;
+  const char* name;
   void (*body)();
 };
 
@@ -32,36 +34,36 @@ std::vector<Test>& tests() {
 fs::path scratch_root;
 fs::path scratch_folder;
 
-void run_test(int index) {
-  const Test& test = tests()[index];
-  scratch_folder = scratch_root / std::to_string(index);
+START_TEST(run_test) {
+  const Test& test = tests()[_i];
+  scratch_folder = scratch_root / std::to_string(_i);
+  _mark_point(test.file, test.line);
   try {
     test.body();
   } catch (const std::exception& error) {
-    report_failure(test.check.file, test.check.line, fmt::format("threw: {}", error.what()));
+    report_failure(test.file, test.line, fmt::format("threw: {}", error.what()));
   }
 }
+END_TEST
 
 SRunner* make_runner() {
   SRunner* runner = srunner_create(nullptr);
   // Check keeps the pointers to the names.
   static std::map<std::string, Suite*> suites;
   for (int i = 0; i < static_cast<int>(tests().size()); ++i) {
-    const TTest& test = tests()[i].check;
+    const Test& test = tests()[i];
     const auto [suite, is_new] =
         suites.emplace(fs::path(test.file).parent_path().filename(), nullptr);
     if (is_new) srunner_add_suite(runner, suite->second = suite_create(suite->first.c_str()));
     TCase* test_case = tcase_create(test.name);
     tcase_set_timeout(test_case, kTimeoutSeconds);
-    tcase_add_loop_test(test_case, &test, i, i + 1);
+    tcase_add_loop_test(test_case, run_test, i, i + 1);
     suite_add_tcase(suite->second, test_case);
   }
   return runner;
 }
 
 int run_all() {
-  // Property tests are seeded, unless RC_PARAMS asks for another seed.
-  ::setenv("RC_PARAMS", "seed=1", 0);
   std::string root = fs::temp_directory_path() / "ueguard-unit.XXXXXX";
   if (::mkdtemp(root.data()) == nullptr) throw system_failure(root);
   scratch_root = root;
@@ -77,7 +79,7 @@ int run_all() {
 }  // namespace
 
 Registration::Registration(const char* file, int line, const char* name, void (*body)()) {
-  tests().push_back({{name, run_test, file, line}, body});
+  tests().push_back({file, line, name, body});
 }
 
 void report_failure(const char* file, int line, const std::string& message) {

@@ -8,6 +8,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace ueguard::test {
 
@@ -19,7 +20,7 @@ struct Registration {
 
 template <class Value>
 std::string show(const Value& value) {
-  if constexpr (fmt::is_formattable<Value>::value && !std::is_enum_v<Value>) {
+  if constexpr (std::is_arithmetic_v<Value> || std::is_convertible_v<Value, std::string_view>) {
     return fmt::format("{}", value);
   } else {
     return "(another value)";

@@ -40,7 +40,7 @@ std::string describe_module(const Module& module) {
   if (module.size_mib) parts.push_back(format_number(*module.size_mib / 1024.0, 4) + " GiB");
   parts.push_back(module.serial.empty() ? "serial unknown (import the node's dmidecode -t 17)"
                                         : "serial " + module.serial);
-  return fmt::to_string(fmt::join(parts, ", "));
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 void explain_dimm(const Situation& now, const AssessedNode& node, SlotId slot) {

@@ -35,7 +35,7 @@ void send_fault(char* address) {
   info.si_code = said("optional") ? BUS_MCEERR_AO : said("other") ? BUS_ADRERR : BUS_MCEERR_AR;
   info.si_addr = address;
   info.si_addr_lsb = static_cast<short>(said("huge") ? 21 : __builtin_ctz(getpagesize()));
-  syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGBUS, &info);
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), SIGBUS, &info);
 }
 
 char* map_pages(int sharing) {

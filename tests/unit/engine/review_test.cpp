@@ -110,7 +110,7 @@ struct SiteWithUe {
     for (const Decision& decision : store.decisions(Time(), "", "", 100)) {
       actions.push_back(decision.action);
     }
-    return fmt::to_string(fmt::join(actions, " "));
+    return fmt::format("{}", fmt::join(actions, " "));
   }
 
   Time now = current_time();

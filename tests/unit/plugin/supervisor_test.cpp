@@ -2,6 +2,7 @@
 #include "plugin/job_submit/supervisor.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <csignal>
@@ -55,6 +56,12 @@ const std::string kSteers = "echo 'state: ueguard:{steer=act,obstacle=none}'; ec
 TEST(lines_are_forwarded_whole_and_harmless) {
   Supervised engine(R"sh(printf 'info: %s\nhal' "$*"; printf 'f\033\nueguard: last'; exit 3)sh");
   EXPECT(contains(engine.await("status 3"), "I run --lifeline\nE half?\nE last\nE the engine"));
+}
+
+TEST(the_engine_gets_none_of_the_controllers_descriptors) {
+  EXPECT(dup2(STDIN_FILENO, 8) == 8 && dup2(STDIN_FILENO, 700) == 700);
+  Supervised engine("cd /proc/$$/fd; for fd in 1 8 700; do [ -e $fd ] && echo $fd; done; exit 3");
+  EXPECT(contains(engine.await("status 3"), "E 1\nE the engine"));
 }
 
 TEST(the_wait_before_a_restart_doubles) {

@@ -35,7 +35,7 @@ struct Queue {
       Job& job = jobs[action.subject];
       calls_fail ? note_failed(job, now) : note_done(action, job, parameters, now);
     }
-    return fmt::to_string(fmt::join(taken, ", "));
+    return fmt::format("{}", fmt::join(taken, ", "));
   }
 
   // How many requests there are in so long, with a review each minute.

@@ -51,7 +51,7 @@ struct Machine {
       taken.push_back(fmt::format("{} {}", name_of(action.type), action.subject));
       carry_out(action);
     }
-    return fmt::to_string(fmt::join(taken, ", "));
+    return fmt::format("{}", fmt::join(taken, ", "));
   }
 
   void carry_out(const Action& action) {
