@@ -1,7 +1,8 @@
 # Each part adds its sources, commands, tests and manual pages in its own Makefile.inc.
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -I$(srcdir) -DUSE_OS_TZDB=1 $(FMT_CFLAGS) $(INIH_CFLAGS) $(PREDICTOR_CFLAGS) \
-	$(CHECK_CFLAGS) -DUEGUARD_BINDIR='"$(bindir)"' -DUEGUARD_DATADIR='"$(pkgdatadir)"' \
+AM_CPPFLAGS = -I$(srcdir) -DUSE_OS_TZDB=1 $(SOURCE_CPPFLAGS) $(FMT_CFLAGS) $(INIH_CFLAGS) \
+	$(PREDICTOR_CFLAGS) $(HIGHWAY_CFLAGS) $(CHECK_CFLAGS) \
+	-DUEGUARD_BINDIR='"$(bindir)"' -DUEGUARD_DATADIR='"$(pkgdatadir)"' \
 	-DUEGUARD_PLUGINDIR='"$(slurmplugindir)"' -DUEGUARD_PKGLIBDIR='"$(pkglibdir)"'
 # Fused multiply-adds would make scores differ between processors.
 AM_CXXFLAGS = -std=c++17 -pthread -ffp-contract=off $(WARNINGS)
@@ -21,9 +22,25 @@ EXTRA_DIST = tests/cli tests/cluster tests/bench tools/check tools/demo tools/li
 	tests/guest tools/guest .clang-format .clang-tidy .flake8
 CLEANFILES = $(EXTRA_PROGRAMS)
 
+# Libraries whose unpacked source configure was given. Each is one file.
+if DATE_SOURCE
+date_libs = date-tz.o
+else
+date_libs = -ldate-tz
+endif
+if DLIB_SOURCE
+dlib_libs = dlib.o
+else
+dlib_libs = $(DLIB_LIBS)
+endif
+date-tz.o:
+	$(AM_V_CXX)$(CXXCOMPILE) -w -c -o $@ '$(date_source)/src/tz.cpp'
+dlib.o:
+	$(AM_V_CXX)$(CXXCOMPILE) -w -c -o $@ '$(dlib_source)/dlib/all/source.cpp'
+
 libpredictor_a_SOURCES =
-# Dlib is linked statically: its shared library would bring BLAS, LAPACK and image codecs.
-predictor_libs = libpredictor.a libdomain.la $(PREDICTOR_LIBS) -lcsv -ldate-tz -l:libdlib.a
+node_libs = libpredictor.a libdomain.la $(PREDICTOR_LIBS) -lcsv $(date_libs)
+predictor_libs = $(node_libs) $(HIGHWAY_LIBS) $(dlib_libs)
 
 ueguard_SOURCES = \
 	tools/ueguard/command.cpp tools/ueguard/command.hpp \
@@ -34,7 +51,7 @@ ueguard_SOURCES = \
 ueguard_LDADD = $(predictor_libs) -lslurm
 
 unit_tests_SOURCES = tests/unit/test.cpp tests/unit/test.hpp
-unit_tests_LDADD = $(predictor_libs) $(CHECK_LIBS) -lrapidcheck
+unit_tests_LDADD = $(predictor_libs) $(CHECK_LIBS)
 TESTS = unit-tests
 
 include predictor/domain/Makefile.inc

@@ -1,7 +1,7 @@
 # The model's format and its judgement, which the command and the signal handler share.
 noinst_LTLIBRARIES += libfaultmodel.la
 libfaultmodel_la_SOURCES = %D%/model.c %D%/model.h %D%/protocol.h
-predictor_libs += libfaultmodel.la
+node_libs += libfaultmodel.la
 
 libpredictor_a_SOURCES += \
 	%D%/appraisal.cpp %D%/appraisal.hpp \

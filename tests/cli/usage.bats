@@ -9,6 +9,8 @@ complete_words() {
 @test "wrong usage exits 2 and says what to do" {
   run -2 ueguard stauts
   has "$output" 'did you mean "status"?'
+  run -2 ueguard fault lern
+  has "$output" 'unknown command "fault lern"; did you mean "learn"?'
   run -2 ueguard status --nonsense
   has "$output" 'see ueguard status --help'
   run -2 ueguard decisions --within soon

@@ -61,9 +61,9 @@ slurm_settings() {
 @test "installing changes none of Slurm's settings, starts nothing, and makes the store's folder" {
   write_slurm_conf
   before=$(slurm_settings)
-  apt-get install -y -qq --no-install-recommends /work/ueguard_*.deb
+  apt-get install -y -qq --no-install-recommends /work/ueguard{,-node}_*.deb
   [[ $(slurm_settings) == "$before" ]]
-  lacks "$(dpkg -L ueguard)" /etc/ systemd
+  lacks "$(dpkg -L ueguard ueguard-node)" /etc/ systemd
   run -1 pgrep 'slurm|ueguard'
   [[ $(stat -c '%U %a' /var/lib/ueguard) == 'slurm 750' ]]
 }
@@ -99,7 +99,7 @@ slurm_settings() {
 
 @test "the package is removed neither to suit Slurm's packages, nor while slurm.conf names its plugins" {
   run -100 apt-get remove -y slurm-wlm-basic-plugins
-  has "$output" 'ueguard : Depends: slurm-wlm-basic-plugins'
+  has "$output" 'ueguard-node : Depends: slurm-wlm-basic-plugins'
   run -100 apt-get remove -y --allow-remove-essential ueguard
   has "$output" JobSubmitPlugins=ueguard 'would not start'
   [[ $(dpkg-query -W -f '${db:Status-Status}' ueguard) == installed ]]
@@ -113,18 +113,66 @@ slurm_settings() {
   rm /etc/slurm/plugstack.conf
   stop_slurm
   start_slurm
-  apt-get purge -y -qq --allow-remove-essential ueguard
+  apt-get purge -y -qq --allow-remove-essential ueguard ueguard-node
   scontrol release "$job"
   eventually job_is "$job" COMPLETED
-  [[ -s /var/lib/ueguard/ueguard.db && ! -e /usr/bin/ueguard ]]
+  [[ -s /var/lib/ueguard/ueguard.db && ! -e /usr/bin/ueguard && ! -L /usr/bin/ueguard ]]
   stop_slurm
 }
 
 @test "the store's folder goes to the SlurmUser of slurm.conf" {
   rm -r /var/lib/ueguard
   sed -i 's/^SlurmUser=.*/#SlurmUser=slurm\nslurmuser = daemon # ours/' /etc/slurm/slurm.conf
-  dpkg -i /work/ueguard_*.deb
+  dpkg -i /work/ueguard{,-node}_*.deb
   [[ $(stat -c '%U %a' /var/lib/ueguard) == 'daemon 750' ]]
+  apt-get purge -y -qq --allow-remove-essential ueguard ueguard-node
+}
+
+@test "the small package alone has no Dlib, model or store, and names the package that other commands need" {
+  apt-get install -y -qq --no-install-recommends /work/ueguard-node_*.deb
+  [[ ! -e /var/lib/ueguard && ! -e /usr/share/ueguard/starter.model ]]
+  lacks "$(ldd /usr/bin/ueguard)" libdlib libhwy
+  run -1 grep -c dlib /usr/bin/ueguard
+  run -2 ueguard train
+  has "$output" 'need the full package, ueguard'
+}
+
+@test "with the small package alone, a job is protected and checkpoints, and its owner sees it" {
+  write_slurm_conf
+  cp /usr/share/doc/ueguard/examples/plugstack.conf.snippet /etc/slurm/plugstack.conf
+  start_slurm
+  scontrol update NodeName=n1 State=RESUME || true
+  has "$(sbatch --help)" --ue-checkpoint
+  write_saver
+  job=$(as nobody sbatch --parsable -J small --wrap 'exec ueguard protect --signal USR1 -- bash saver.sh')
+  eventually test -e small.ready
+  eventually as nobody ueguard request "$job"
+  eventually test -s small.saves
+  eventually shows 'saved=' job_field "$job" Comment
+  has "$(as nobody ueguard status)" "$job"
+  has "$(as nobody ueguard explain "$job")" "job $job"
+  scancel "$job"
+  stop_slurm
+  apt-get purge -y -qq --allow-remove-essential ueguard-node
+}
+
+@test "the last release is upgraded while slurm.conf names its plugins, and its store opens" {
+  apt-get install -y -qq --no-install-recommends /work/released/ueguard_*.deb
+  printf 'JobSubmitPlugins=ueguard\nNodeFeaturesPlugins=ueguard\n' >>/etc/slurm/slurm.conf
+  printf 'time,node,kind,dimm\n1772359200,cn7,ue,A1\n' | ueguard import -
+  apt-get install -y -qq --no-install-recommends /work/ueguard{,-node}_*.deb
+  [[ -z $(dpkg --verify ueguard ueguard-node) ]]
+  [[ $(dpkg-query -W -f '${Version}' ueguard) == "$(dpkg-deb -f /work/ueguard_*.deb Version)" ]]
+  has "$(ueguard events --csv)" cn7,ue
+}
+
+@test "a host without slurmctld then drops the full package, and keeps the command and its plugins" {
+  apt-get remove -y -qq slurmctld
+  apt-get remove -y -qq --allow-remove-essential ueguard
+  [[ $(readlink /usr/bin/ueguard) == ueguard-node ]]
+  ueguard protect -- true
+  run -100 apt-get remove -y --allow-remove-essential ueguard-node
+  has "$output" NodeFeaturesPlugins=ueguard 'would not start'
 }
 
 @test "a program builds with libueguard-dev alone, and runs" {

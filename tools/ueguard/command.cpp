@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <tuple>
 
@@ -34,13 +35,24 @@ std::vector<std::string>& arguments() {
 constexpr std::array<const char*, 5> kGroupHeadings{"The cluster", "Error history", "Models",
                                                     "Jobs", "Applications"};
 
-void refuse_unknown_command(std::string_view typed) {
-  std::vector<std::string_view> names;
-  for (const Registration& entry : registrations()) names.push_back(split(entry.name, ' ').front());
-  if (starts_with(typed, "-") || std::count(names.begin(), names.end(), typed) > 0) return;
-  const std::string hint = did_you_mean(typed, names);
-  throw UsageError("unknown command " + quote(typed) +
-                   (hint.empty() ? "; see ueguard --help" : hint));
+// `words` are those after the program's name. A command's name has one or two.
+void refuse_unknown_command(const std::vector<std::string>& words, std::string_view others) {
+  std::string typed;
+  for (std::size_t i = 0; i < words.size() && !starts_with(words[i], "-"); ++i) {
+    std::vector<std::string_view> names;
+    for (const Registration& entry : registrations()) {
+      if (starts_with(entry.name, typed) && split(entry.name, ' ').size() > i)
+        names.push_back(split(entry.name, ' ')[i]);
+    }
+    if (names.empty()) return;
+    if (std::count(names.begin(), names.end(), words[i]) == 0) {
+      const std::string hint = did_you_mean(words[i], names);
+      throw UsageError(fmt::format("unknown command {}{}{}{}", quote(typed + words[i]),
+                                   others.empty() ? "" : ". ", others,
+                                   hint.empty() ? "; see ueguard " + typed + "--help" : hint));
+    }
+    typed += words[i] + ' ';
+  }
 }
 
 // "fault inject" becomes a subcommand of "fault".
@@ -56,7 +68,7 @@ CLI::App* add_subcommand(CLI::App& app, const Registration& entry) {
   return parent->add_subcommand(std::string(words.back()), entry.summary)->group("Commands");
 }
 
-int parse_and_run(int argc, char** argv) {
+int parse_and_run(int argc, char** argv, std::string_view others) {
   CLI::App app("Guards Slurm jobs against uncorrected memory errors.", "ueguard");
   app.set_version_flag("--version", PACKAGE_STRING);
   app.require_subcommand(1);
@@ -73,11 +85,13 @@ int parse_and_run(int argc, char** argv) {
     Options options(*subcommand);
     entry.command->declare(options);
   }
+  // After the subcommands, which would inherit it.
+  if (!others.empty()) app.footer(std::string(others) + '.');
   if (argc < 2) {
     fmt::print(stderr, "{}", app.help());
     return kWrongUsage;
   }
-  refuse_unknown_command(argv[1]);
+  refuse_unknown_command({argv + 1, argv + argc}, others);
   arguments().assign(argv, argv + argc);
   try {
     app.parse(argc, argv);
@@ -167,9 +181,11 @@ void add_command(Group group, const char* name, const char* summary, Command& co
   registrations().push_back({group, name, summary, &command});
 }
 
-int run_command_line(int argc, char** argv) {
+int run_command_line(int argc, char** argv, std::string_view others) {
+  // A write past the file size limit then fails as one to a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
-    return parse_and_run(argc, argv);
+    return parse_and_run(argc, argv, others);
   } catch (const UsageError& error) {
     complain(error.what());
     return kWrongUsage;

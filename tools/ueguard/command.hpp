@@ -66,8 +66,9 @@ struct Registered {
   }
 };
 
-// Parses the command line and runs the command that it names. Reports any failure.
-int run_command_line(int argc, char** argv);
+// Parses the command line and runs the command that it names. Reports any failure. A program that
+// lacks some commands says in `others` where they are.
+int run_command_line(int argc, char** argv, std::string_view others = "");
 
 // "ueguard: MESSAGE" on standard error.
 void complain(std::string_view message);
