@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 
 #include "plugin/host/variables.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/rank.h"
 #include "plugin/libueguard/request_file.h"
 #include "plugin/libueguard/ueguard.h"
+#include "predictor/fault/process.h"
 
 extern char** environ;
 

@@ -6,9 +6,9 @@
 #include "plugin/libueguard/fault_drill.h"
 #include "plugin/libueguard/fault_handler.h"
 #include "plugin/libueguard/fault_names.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_trial.h"
 #include "plugin/libueguard/ueguard_fault.h"
+#include "predictor/fault/process.h"
 
 /* The call from which a campaign, a drill or the handler wants to hear of progress. */
 static uint64_t next_event;
@@ -120,6 +120,6 @@ int ueguard_survive(const char* model, ueguard_recovery* recover, void* context)
   if (fault_in_campaign()) return 0;
   const struct fault_model* loaded = fault_load_model(model);
   fault_install_handler(recover, context);
-  if (loaded != NULL && loaded->header.program == 0) fault_leave_note(FAULT_MODEL_APPLIES_NOTE, "");
+  if (loaded != NULL && loaded->header.program == 0) fault_note_that_model_applies();
   return loaded != NULL ? 0 : -1;
 }

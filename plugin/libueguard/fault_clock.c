@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_signals.h"
+#include "predictor/fault/process.h"
 
 /* It takes about as long to deliver a signal. */
 #define SHORTEST_ALARM_SECONDS 10e-6

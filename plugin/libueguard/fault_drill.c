@@ -9,8 +9,8 @@
 #include "plugin/libueguard/fault_clock.h"
 #include "plugin/libueguard/fault_handler.h"
 #include "plugin/libueguard/fault_poison.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_site.h"
+#include "predictor/fault/process.h"
 
 #define DRILL_VARIABLE "UEGUARD_FAULT_DRILL"
 #define MOST_DRAWS 2000

@@ -15,8 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_report.h"
+#include "predictor/fault/process.h"
 
 /* The descriptors that a forked child must not share, as fault_may_fork() last found them. */
 static int shared[256];

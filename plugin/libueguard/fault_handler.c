@@ -16,9 +16,9 @@
 #include <unistd.h>
 
 #include "plugin/libueguard/fault_modules.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_site.h"
 #include "plugin/libueguard/rank.h"
+#include "predictor/fault/process.h"
 
 static struct fault_model model;
 /* NULL while there is a model to ask. */
@@ -33,17 +33,26 @@ static atomic_flag judging = ATOMIC_FLAG_INIT;
 static char* replaced[64];
 static size_t replaced_count;
 
-/* A note appears whole. With a full disk it is empty, and still counts. */
-bool fault_leave_note(const char* name, const char* text) {
+/* A note appears whole. With a full disk it is empty, and still counts. Thousands of ranks may come
+ * with the same one, so most only look. Returns false outside `ueguard fault run`. */
+static bool leave_note(const char* name, const char* text, bool replaces) {
   if (notes_folder[0] == '\0') return false;
   char draft[PATH_MAX + FAULT_NAME_SIZE], path[PATH_MAX + FAULT_NAME_SIZE];
-  snprintf(draft, sizeof draft, "%s/%u-%ld", notes_folder, own_rank, syscall(SYS_gettid));
   snprintf(path, sizeof path, "%s/%s", notes_folder, name);
+  if (!replaces && access(path, F_OK) == 0) return true;
+  snprintf(draft, sizeof draft, "%s/%u-%ld", notes_folder, own_rank, syscall(SYS_gettid));
   const int file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   while (write(file, text, strlen(text)) < 0 && errno == EINTR) continue;
   close(file);
   rename(draft, path);
   return true;
+}
+
+void fault_note_that_model_applies(void) {
+  char process[16];
+  snprintf(process, sizeof process, "%d", getpid());
+  if (own_rank == 0) leave_note(FAULT_PROCESS_NOTE, process, true);
+  leave_note(FAULT_MODEL_APPLIES_NOTE, "", false);
 }
 
 /* NULL if the fault may be passed over, or else why not. */
@@ -117,7 +126,7 @@ static bool ask_for_recovery(const struct ueguard_fault* fault, const char* stru
   char text[256];
   snprintf(text, sizeof text, "in %s of rank %u on %s, %s", structure, own_rank, node.nodename,
            fault->reason);
-  return fault_leave_note(FAULT_RECOVERY_NOTE, text);
+  return leave_note(FAULT_RECOVERY_NOTE, text, false);
 }
 
 static void recover(const struct ueguard_fault* fault, const char* structure) {

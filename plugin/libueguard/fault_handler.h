@@ -14,8 +14,8 @@ void fault_install_handler(ueguard_recovery* recover, void* context);
 /* Says so, and takes the signal back, if the program has replaced the handler. */
 void fault_check_handler(void);
 
-/* Leaves one of protocol.h's notes for `ueguard fault run`, and returns false outside it. */
-bool fault_leave_note(const char* name, const char* text);
+/* Tells `ueguard fault run` that the model is for this process. */
+void fault_note_that_model_applies(void);
 
 /* Passes over the loss of `size` bytes at `start`, or recovers. `touch` is NULL if nothing has
  * touched them yet. `context` is the signal handler's. */

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "plugin/libueguard/fault_process.h"
+#include "predictor/fault/process.h"
 #include "predictor/fault/protocol.h"
 
 static struct poisoned_page {

@@ -7,9 +7,9 @@
 
 #include "plugin/libueguard/fault_drill.h"
 #include "plugin/libueguard/fault_handler.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_site.h"
 #include "plugin/libueguard/fault_trial.h"
+#include "predictor/fault/process.h"
 
 enum { MOST_NUMBERS = 6 };
 
@@ -72,7 +72,7 @@ __attribute__((constructor)) static void start(int argc, char** argv) {
   if (model == NULL || model->header.program == 0) return;
   describe_input(argc, argv);
   fault_name_unmodified(&model->header.arena);
-  if (is_trained_input(model)) fault_leave_note(FAULT_MODEL_APPLIES_NOTE, "");
+  if (is_trained_input(model)) fault_note_that_model_applies();
   fault_schedule_drill();
 }
 

@@ -13,7 +13,7 @@
 #include "plugin/libueguard/fault_handler.h"
 #include "plugin/libueguard/fault_poison.h"
 #include "plugin/libueguard/fault_preload.h"
-#include "plugin/libueguard/fault_process.h"
+#include "predictor/fault/process.h"
 
 /* With no buffer, a lost page anywhere counts. */
 static void recover_if_lost(const char* buffer, size_t size) {

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "plugin/libueguard/fault_modules.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/rank.h"
+#include "predictor/fault/process.h"
 
 static int reports = -1;
 static pid_t reporter;

@@ -8,7 +8,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "plugin/libueguard/fault_process.h"
+#include "predictor/fault/process.h"
 
 /* A program's own recovery runs on it too. Only what is used becomes resident. */
 #define STACK_BYTES (1 << 20)

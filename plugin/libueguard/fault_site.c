@@ -7,7 +7,7 @@
 #include "plugin/libueguard/fault_blocks.h"
 #include "plugin/libueguard/fault_clock.h"
 #include "plugin/libueguard/fault_modules.h"
-#include "plugin/libueguard/fault_process.h"
+#include "predictor/fault/process.h"
 
 enum { SMALLEST_ARENA = 1 << 20, CHUNK = 4096 };
 
@@ -170,5 +170,5 @@ const char* fault_why_irreplaceable(const struct fault_site* site, const char* p
                          : "no named structure has the page to itself";
   }
   if (!fault_is_private(page)) return "the page is shared or read-only";
-  return fault_may_be_pinned() ? "a device may have pinned the page" : NULL;
+  return fault_may_be_pinned("/proc/self") ? "a device may have pinned the page" : NULL;
 }

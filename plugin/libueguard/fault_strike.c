@@ -6,9 +6,9 @@
 
 #include "plugin/libueguard/fault_modules.h"
 #include "plugin/libueguard/fault_poison.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_report.h"
 #include "plugin/libueguard/fault_site.h"
+#include "predictor/fault/process.h"
 
 /* Smaller static data may be the C library's, or this library's. */
 #define SMALLEST_PLAIN_STATIC_DATA (1 << 20)

@@ -5,8 +5,8 @@
 
 #include "plugin/libueguard/fault_clock.h"
 #include "plugin/libueguard/fault_names.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_report.h"
+#include "predictor/fault/process.h"
 
 /* A span also ends with time, so that a page can be lost at any instant with a short alarm. The
  * spans grow with the run, which keeps their number in the thousands. */

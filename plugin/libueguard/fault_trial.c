@@ -10,13 +10,13 @@
 #include "plugin/libueguard/fault_fork.h"
 #include "plugin/libueguard/fault_modules.h"
 #include "plugin/libueguard/fault_poison.h"
-#include "plugin/libueguard/fault_process.h"
 #include "plugin/libueguard/fault_report.h"
 #include "plugin/libueguard/fault_site.h"
 #include "plugin/libueguard/fault_strike.h"
 #include "plugin/libueguard/fault_survey.h"
 #include "plugin/libueguard/fault_watchpoint.h"
 #include "plugin/libueguard/rank.h"
+#include "predictor/fault/process.h"
 
 #define STUCK_BIT_SECONDS 200e-6
 

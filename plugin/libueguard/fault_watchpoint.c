@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "plugin/libueguard/fault_process.h"
+#include "predictor/fault/process.h"
 
 static struct {
   int event;

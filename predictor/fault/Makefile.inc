@@ -1,6 +1,7 @@
-# The model's format and its judgement, which the command and the signal handler share.
+# What the command and the signal handler share: the model's format and its judgement, and what
+# /proc tells of a process.
 noinst_LTLIBRARIES += libfaultmodel.la
-libfaultmodel_la_SOURCES = %D%/model.c %D%/model.h %D%/protocol.h
+libfaultmodel_la_SOURCES = %D%/model.c %D%/model.h %D%/process.c %D%/process.h %D%/protocol.h
 node_libs += libfaultmodel.la
 
 libpredictor_a_SOURCES += \
@@ -32,7 +33,6 @@ ueguard_SOURCES += tools/ueguard/fault_inject.cpp tools/ueguard/fault_learn.cpp
 # Each file uses only those above it.
 noinst_LTLIBRARIES += libfaultcore.la
 libfaultcore_la_SOURCES = \
-	plugin/libueguard/fault_process.c plugin/libueguard/fault_process.h \
 	plugin/libueguard/fault_signals.c plugin/libueguard/fault_signals.h \
 	plugin/libueguard/fault_clock.c plugin/libueguard/fault_clock.h \
 	plugin/libueguard/fault_names.c plugin/libueguard/fault_names.h \

@@ -2,12 +2,16 @@
 
 #include <sys/wait.h>
 
+#include <cmath>
 #include <csignal>
+#include <ctime>
 #include <fstream>
 #include <sstream>
 
 #include "predictor/domain/error.hpp"
+#include "predictor/domain/text.hpp"
 #include "predictor/fault/preload.hpp"
+#include "predictor/fault/process.h"
 #include "predictor/fault/protocol.h"
 
 namespace ueguard {
@@ -22,15 +26,30 @@ std::uint64_t corrupted_kilobytes() {
   return kilobytes;
 }
 
-double passed_share_of(const std::string& path) {
+// All zeros if the model cannot be used.
+fault_model_header header_of(const std::string& path) {
   std::error_code failure;
-  if (std::filesystem::file_size(path, failure) > FAULT_LARGEST_MODEL) return 0;
+  if (std::filesystem::file_size(path, failure) > FAULT_LARGEST_MODEL) return {};
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();
   const std::string bytes = text.str();
   fault_model model{};
-  return fault_model_open(&model, bytes.data(), bytes.size()) == nullptr ? model.header.passed_share
-                                                                         : 0;
+  if (fault_model_open(&model, bytes.data(), bytes.size()) != nullptr) return {};
+  return model.header;
+}
+
+std::string first_line(const std::filesystem::path& file) {
+  std::string line;
+  std::getline(std::ifstream(file), line);
+  return line;
+}
+
+double cpu_seconds_of(pid_t process) {
+  clockid_t clock = 0;
+  timespec used{};
+  if (::clock_getcpuclockid(process, &clock) != 0 || ::clock_gettime(clock, &used) != 0)
+    return HUGE_VAL;
+  return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
 }
 
 // Listing the folder gets past what NFS remembers of a file's absence.
@@ -47,7 +66,7 @@ bool has_note(const std::filesystem::path& folder, std::string_view name) {
 FaultWatch::FaultWatch(const std::string& model, const std::string& parent)
     : environment_{preload_setting(),
                    FAULT_MODEL_VARIABLE "=" + std::filesystem::absolute(model).string()},
-      passed_share_(passed_share_of(model)),
+      model_(header_of(model)),
       corrupted_kilobytes_(corrupted_kilobytes()) {
   std::string name = std::filesystem::absolute(parent) / ".ueguard-faults-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw system_failure(parent);
@@ -62,6 +81,19 @@ FaultWatch::~FaultWatch() {
 
 bool FaultWatch::model_applies() const { return has_note(folder_, FAULT_MODEL_APPLIES_NOTE); }
 
+double FaultWatch::survival() const {
+  if (!has_note(folder_, FAULT_PROCESS_NOTE)) return 0;
+  const pid_t id = parse_integer<pid_t>(first_line(folder_ / FAULT_PROCESS_NOTE)).value_or(0);
+  const std::string process = "/proc/" + std::to_string(id);
+  // The id may be one of another node, or have been used again.
+  std::ostringstream environment;
+  environment << std::ifstream(process + "/environ").rdbuf();
+  const bool is_covered = contains(environment.str(), folder_.native()) &&
+                          !fault_may_be_pinned(process.c_str()) &&
+                          (model_.program == 0 || cpu_seconds_of(id) <= model_.most_seconds);
+  return is_covered ? model_.passed_share : 0;
+}
+
 bool FaultWatch::wants_recovery() const { return has_note(folder_, FAULT_RECOVERY_NOTE); }
 
 bool FaultWatch::wants_recovery(int status) const {
@@ -72,11 +104,9 @@ bool FaultWatch::wants_recovery(int status) const {
 }
 
 std::string FaultWatch::describe_recovery() const {
-  std::string cause = "the command died of SIGBUS when the node lost a page";
-  if (wants_recovery()) {
-    cause.clear();
-    std::getline(std::ifstream(folder_ / FAULT_RECOVERY_NOTE), cause);
-  }
+  const std::string cause = wants_recovery()
+                                ? first_line(folder_ / FAULT_RECOVERY_NOTE)
+                                : "the command died of SIGBUS when the node lost a page";
   return "a memory fault needs recovery" + (cause.empty() ? "" : ": " + cause);
 }
 

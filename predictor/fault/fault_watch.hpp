@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "predictor/fault/model.h"
+
 namespace ueguard {
 
 class FaultWatch {
@@ -22,8 +24,9 @@ class FaultWatch {
 
   // Whether some process has found that the model is for its program and its input.
   bool model_applies() const;
-  // The share of touched pages that the model passes, once it applies, and until then 0.
-  double survival() const { return model_applies() ? passed_share_ : 0; }
+  // The share of touched pages that the model passes now. It is 0 unless the first rank runs on
+  // this node, has no memory that a device may have pinned, and has not outlasted the training.
+  double survival() const;
 
   // Whether the handler has ended a process.
   bool wants_recovery() const;
@@ -36,7 +39,7 @@ class FaultWatch {
  private:
   std::filesystem::path folder_;
   std::vector<std::string> environment_;
-  double passed_share_ = 0;
+  fault_model_header model_;
   std::uint64_t corrupted_kilobytes_;
 };
 

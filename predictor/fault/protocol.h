@@ -16,12 +16,12 @@
 #define FAULT_PARENT_FOLDER "parent" /* the parent's, while a trial has its name */
 #define FAULT_TRIAL_PREFIX "trial-"
 
-/* How `ueguard fault run` talks to the handler, which leaves files in a folder as notes. That of
- * a recovery holds a line that describes the fault. */
+/* How `ueguard fault run` talks to the handler, which leaves files in a folder as notes. */
 #define FAULT_MODEL_VARIABLE "UEGUARD_FAULT_MODEL"
 #define FAULT_NOTES_VARIABLE "UEGUARD_FAULT_NOTES"
 #define FAULT_MODEL_APPLIES_NOTE "model-applies"
-#define FAULT_RECOVERY_NOTE "needs-recovery"
+#define FAULT_PROCESS_NOTE "first-rank"      /* its process id, if the model applies to it */
+#define FAULT_RECOVERY_NOTE "needs-recovery" /* a line that describes the first fault */
 
 /* Stacks, small blocks, free memory, and pages that two blocks share. */
 #define FAULT_OTHER_MEMORY "(other memory)"

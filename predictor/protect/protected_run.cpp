@@ -180,11 +180,19 @@ void ProtectedRun::send_jobs_own_signal(bool from_outside) {
   }
 }
 
+// A share is withdrawn at once. A script may start one short run after another, so a new one waits.
+void ProtectedRun::follow_survival() {
+  const double share = faults_->survival();
+  const Deadline now = Deadline::clock::now();
+  if (share == report_.protection.survival || (share > 0 && now < next_survival_)) return;
+  if (share > 0) next_survival_ = now + kReportInterval;
+  report_.protection.survival = share;
+  controller_.send(report_);
+}
+
 // Before follow_request(), which might take a checkpoint that the fault cut short for a whole one.
 void ProtectedRun::follow_faults(bool running) {
-  if (report_.protection.survival == 0 && (report_.protection.survival = faults_->survival()) > 0) {
-    controller_.send(report_);
-  }
+  if (running) follow_survival();
   needs_recovery_ =
       running ? faults_->wants_recovery() : faults_->wants_recovery(program_.process().status());
   if (!needs_recovery_) return running ? void() : tell_if_model_was_idle(*faults_);

@@ -38,6 +38,7 @@ class ProtectedRun {
   void request(const std::string& reason);
   std::string outside_reason();
   void send_jobs_own_signal(bool from_outside);
+  void follow_survival();
   void follow_faults(bool running);
   void follow_request();
   void take_unasked_save();
@@ -80,6 +81,7 @@ class ProtectedRun {
   bool unreported_save_ = false;
   Deadline next_copy_;
   Deadline next_report_;
+  Deadline next_survival_;
 };
 
 }  // namespace ueguard

@@ -21,16 +21,33 @@ setup_file() {
   start_guarded --cpus 2
 }
 
-@test "the model's share reaches the scheduler once the model is found to apply" {
-  run_job 'ueguard protect --fault-model "$MODEL" -- sh -c "\"$PLAIN\" 49; until [ -e go ]; do sleep 0.1; done
-    \"$PLAIN\" 44; until [ -e end ]; do sleep 0.1; done"'
-  printed 'numeric argument 1 is outside'
-  eventually shows protect.run= job_field "$job" admin_comment
-  lacks "$(tokens)" survival
-  touch go
+has_no_share() {
+  lacks "$(tokens)" survival 2>/dev/null
+}
+
+# share_ends: the scheduler has a share until the program changes its habit.
+share_ends() {
   eventually shows protect.survival=0. job_field "$job" admin_comment
+  touch change
+  eventually has_no_share
+  job_is "$job" RUNNING
   touch end
   ends COMPLETED 0
+}
+
+@test "the model's share reaches the scheduler once the model applies, and until memory is pinned" {
+  run_job 'ueguard protect --fault-model "$MODEL" -- sh -c "\"$PLAIN\" 49; until [ -e go ]; do sleep 0.1; done
+    \"$PLAIN\" 44 pin"'
+  printed 'numeric argument 1 is outside'
+  eventually shows protect.run= job_field "$job" admin_comment
+  has_no_share
+  touch go
+  share_ends
+}
+
+@test "the share is withdrawn when a step has run for longer than was trained" {
+  run_job 'ueguard protect --fault-model "$MODEL" -- srun "$PLAIN" 44 toil'
+  share_ends
 }
 
 # recover LAUNCH: the job's first run loses a vital page. Slurm truncates its output, as by default.

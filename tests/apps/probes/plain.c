@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { STEPS = 24, WORDS_PER_SIZE = 8192 };
@@ -83,6 +85,18 @@ static long count_in_files(void) {
   return count;
 }
 
+static void wait_for_file(const char* name) {
+  while (access(name, F_OK) != 0) usleep(100000);
+}
+
+/* It changes once the file "change" is there, and ends once "end" is. */
+static void linger(void) {
+  wait_for_file("change");
+  if (has_habit("pin") && mlock(&words, sizeof words) != 0) err(1, "mlock");
+  while (has_habit("toil") && clock() < CLOCKS_PER_SEC) sum(vital, words);
+  wait_for_file("end");
+}
+
 int main(int argc, char** argv) {
   if (argc < 2) errx(2, "usage: plain SIZE [HABIT]");
   if (argc > 2) habit = argv[2];
@@ -109,6 +123,7 @@ int main(int argc, char** argv) {
     if (has_habit("files")) total += count_in_files();
   }
   if (has_thread && (close(ends[1]) != 0 || pthread_join(thread, NULL) != 0)) err(1, "thread");
+  if (has_habit("pin") || has_habit("toil")) linger();
   FILE* output = has_habit("files") ? fopen("result", "w") : stdout;
   fprintf(output, "sum = %ld\n", total);
   printf("process %d\n", getpid());

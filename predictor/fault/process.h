@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
 #pragma GCC visibility push(hidden)
 
 /* Prints "libueguard: " and a line on standard error. */
@@ -39,8 +42,9 @@ bool fault_peek(const void* address, void* copy, size_t size);
 bool fault_poke(void* address, unsigned char value);
 bool fault_is_readable(const void* address);
 
-/* Whether a network card or a GPU might hold the physical address of any of the memory. */
-bool fault_may_be_pinned(void);
+/* Whether a network card or a GPU might hold the physical address of any memory of the process
+ * that has this folder, such as "/proc/self". */
+bool fault_may_be_pinned(const char* process);
 
 /* Whether the kernel has taken away a page in this range, which nothing has touched since. */
 bool fault_holds_lost_page(uintptr_t low, uintptr_t high);
@@ -49,5 +53,8 @@ bool fault_holds_lost_page(uintptr_t low, uintptr_t high);
 char* fault_draw_page(uint64_t* seed);
 
 #pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "plugin/libueguard/fault_process.h"
+#include "predictor/fault/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -147,18 +147,22 @@ bool fault_is_readable(const void* address) {
 }
 
 /* Any character device but /dev/null and its like, and the terminals. */
-static bool is_open_device(const char* descriptor, void* unused) {
-  (void)unused;
+static bool is_open_device(const char* descriptor, void* folder) {
+  char path[64];
+  snprintf(path, sizeof path, "%s/%s", (const char*)folder, descriptor);
   struct stat file;
-  if (fstat((int)strtol(descriptor, NULL, 10), &file) != 0 || !S_ISCHR(file.st_mode)) return false;
+  if (stat(path, &file) != 0 || !S_ISCHR(file.st_mode)) return false;
   const unsigned kind = major(file.st_rdev);
   return kind != 1 && kind != 4 && kind != 5 && (kind < 136 || kind > 143);
 }
 
 /* Not every driver counts what it pins, NVIDIA's for one, so having its device open is enough. */
-bool fault_may_be_pinned(void) {
-  return fault_status_field("VmPin:") > 0 || fault_status_field("VmLck:") > 0 ||
-         fault_each_file("/proc/self/fd", is_open_device, NULL) != 0;
+bool fault_may_be_pinned(const char* process) {
+  char status[48], descriptors[48];
+  snprintf(status, sizeof status, "%s/status", process);
+  snprintf(descriptors, sizeof descriptors, "%s/fd", process);
+  return read_field(status, "VmPin:") > 0 || read_field(status, "VmLck:") > 0 ||
+         fault_each_file(descriptors, is_open_device, descriptors) != 0;
 }
 
 static ssize_t read_pagemap(int pagemap, const char* page, uint64_t* entries, size_t count) {
