@@ -114,6 +114,10 @@ ClusterSetup to_setup(const slurm_conf_t& config) {
   setup.node_features_plugins = plugin_names(config.node_features_plugins);
   setup.plugstack_file = text(config.plugstack);
   setup.has_prolog = config.prolog != nullptr || config.prolog_slurmctld != nullptr;
+  setup.configless = contains(lowercase(text(config.slurmctld_params)), "enable_configless");
+  setup.has_epilog = config.epilog != nullptr;
+  constexpr int kErrorLevel = 2;
+  if (config.slurmctld_debug >= kErrorLevel) setup.log_file = text(config.slurmctld_logfile);
   setup.read = from_epoch(config.last_update);
   setup.topology = topology_of(config);
   setup.preempts_for_features = preempts_for_features(config);
@@ -158,7 +162,8 @@ ClusterNode to_node(const node_info_t& record) {
       flagged(NODE_STATE_REBOOT_ISSUED) || (node.drained && flagged(NODE_STATE_REBOOT_REQUESTED));
   node.reboot_ends_drain = node.rebooting && record.next_state != NO_VAL;
   node.waking_for_job = node.asleep && (base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED);
-  node.unsettled = flagged(NODE_STATE_COMPLETING | NODE_STATE_INVALID_REG);
+  node.unsettled =
+      flagged(NODE_STATE_COMPLETING | NODE_STATE_INVALID_REG) || base == NODE_STATE_UNKNOWN;
   return node;
 }
 

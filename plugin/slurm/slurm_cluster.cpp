@@ -95,9 +95,11 @@ struct SlurmCluster::Messages {
 };
 
 bool SlurmCluster::is_configured() {
-  // slurmd keeps one in /run on a cluster whose nodes have no copy of their own.
+  // slurmd keeps one in /run on a cluster whose nodes have no copy of their own. A host with no
+  // slurmd may be told where to fetch one.
   return (std::getenv("SLURM_CONF") == nullptr &&
-          ::access("/run/slurm/conf/slurm.conf", R_OK) == 0) ||
+          (::access("/run/slurm/conf/slurm.conf", R_OK) == 0 ||
+           std::getenv("SLURM_CONF_SERVER") != nullptr)) ||
          ::access(slurm_conf_path().c_str(), R_OK) == 0;
 }
 
@@ -105,7 +107,8 @@ SlurmCluster::SlurmCluster() : messages_(std::make_unique<Messages>()) {
   // Without a slurm.conf, libslurm waits a minute for one and then ends the process.
   if (!is_configured()) {
     throw Error(system_failure(slurm_conf_path()).what() +
-                std::string("; set SLURM_CONF to the cluster's slurm.conf"));
+                std::string("; set SLURM_CONF to the cluster's slurm.conf or, if the cluster is "
+                            "configless, SLURM_CONF_SERVER to its controller"));
   }
   // Otherwise libslurm cuts the list of an array's pending tasks short.
   ::setenv("SLURM_BITSTR_LEN", "0", 1);

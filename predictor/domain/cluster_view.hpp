@@ -125,8 +125,13 @@ struct ClusterSetup {
   std::vector<std::string> job_submit_plugins;
   std::vector<std::string> node_features_plugins;
   std::string plugstack_file;
+  // Other hosts fetch slurm.conf, and the files beside it that Slurm knows, from the controller.
+  bool configless = false;
   // There is a Prolog or a PrologSlurmctld.
   bool has_prolog = false;
+  bool has_epilog = false;
+  // SlurmctldLogFile, if errors are written there.
+  std::string log_file;
   // When the controller said so.
   Time read;
   Topology topology = Topology::flat;

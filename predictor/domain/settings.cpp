@@ -154,6 +154,8 @@ constexpr Key kKeys[] = {
   {"drain", "max_per_hour", "4", UEGUARD_SET(drain.max_per_hour, whole_number(t))},
   {"drain", "breaker", "1%", UEGUARD_SET(drain.breaker, node_limit(t))},
   {"drain", "program", "", UEGUARD_SET(drain.program, path_or_none(t))},
+  {"drain", "check", "", UEGUARD_SET(drain.check, path_or_none(t))},
+  {"drain", "check_timeout", "5min", UEGUARD_SET(drain.check_timeout, at_least<1000>(t))},
   {"policy", "time_scale", "1", UEGUARD_SET(policy.time_scale, positive_number(t))},
   {"engine", "interval", "auto", set_interval},
   {"metrics", "file", "", UEGUARD_SET(metrics.file, path_or_none(t))},

@@ -93,6 +93,8 @@ struct Settings {
     std::size_t max_per_hour = 0;
     NodeLimit breaker;
     std::string program;
+    std::string check;
+    Duration check_timeout{};
   } drain;
   struct {
     double time_scale = 0;

@@ -1,6 +1,7 @@
 libpredictor_a_SOURCES += \
 	%D%/children.cpp %D%/children.hpp \
 	%D%/cluster.hpp \
+	%D%/controller_log.cpp %D%/controller_log.hpp \
 	%D%/deaths.cpp %D%/deaths.hpp \
 	%D%/engine.cpp %D%/engine.hpp \
 	%D%/job_actions.cpp \
@@ -9,6 +10,7 @@ libpredictor_a_SOURCES += \
 	%D%/log.cpp %D%/log.hpp \
 	%D%/metrics.cpp %D%/metrics.hpp \
 	%D%/node_actions.cpp \
+	%D%/node_checks.cpp %D%/node_checks.hpp \
 	%D%/node_facts.cpp %D%/node_facts.hpp \
 	%D%/request.cpp %D%/request.hpp \
 	%D%/rereading.cpp %D%/rereading.hpp \
@@ -49,6 +51,7 @@ ueguard_SOURCES += \
 	tools/ueguard/situation.cpp tools/ueguard/situation.hpp \
 	tools/ueguard/status.cpp
 
+unit_tests_SOURCES += tests/unit/engine/other_faults_test.cpp
 unit_tests_SOURCES += tests/unit/engine/deaths_test.cpp tests/unit/engine/facts_test.cpp tests/unit/engine/review_test.cpp
 
 EXTRA_PROGRAMS += fill-cluster

@@ -1,8 +1,9 @@
 // The programs that the engine starts and does not wait for: training, and the site's drain
-// program.
+// program and check.
 #pragma once
 
 #include <list>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,16 @@ class Children {
     Duration limit;
     // It runs at a low priority, and ends with the engine.
     bool background = false;
+    // How it went is kept for take_results(), and not logged.
+    bool awaited = false;
+  };
+
+  struct Result {
+    bool succeeded = false;
+    // "exited with status 1", and the start of what it printed, if anything, after ": ".
+    std::string ending;
+    std::string output;
+    Deadline time;
   };
 
   explicit Children(EngineLog& log) : log_(log) {}
@@ -33,17 +44,23 @@ class Children {
   bool running(const std::string& name) const;
   // Logs those that have ended, and kills those past their limit.
   void reap();
+  // By name, the awaited tasks that have ended or were killed since the last call.
+  std::map<std::string, Result> take_results();
 
  private:
   struct Running {
-    std::string name;
+    Task task;
     Child process;
     Descriptor output;
     Deadline deadline;
+    bool killed = false;
   };
+
+  void report(const Running& child, bool succeeded, const std::string& ending);
 
   EngineLog& log_;
   std::list<Running> children_;
+  std::map<std::string, Result> results_;
 };
 
 }  // namespace ueguard

@@ -70,8 +70,8 @@ class Engine {
     Settings settings = parse_settings(text, options_.settings_path);
     if (!options_.database.empty()) settings.store.database = options_.database;
     if (options_.supervised) require_trusted(options_.settings_path, "");
-    for (const std::string& path :
-         {settings.store.database, settings.sources.labels, settings.drain.program}) {
+    for (const std::string& path : {settings.store.database, settings.sources.labels,
+                                    settings.drain.program, settings.drain.check}) {
       if (!path.empty()) require_trusted(path, settings.store.database);
     }
     // Closing any descriptor of the lock file lets go of it, so the old one goes first.

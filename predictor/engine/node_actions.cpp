@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "predictor/domain/text.hpp"
+#include "predictor/engine/node_checks.hpp"
 #include "predictor/engine/rereading.hpp"
 #include "predictor/engine/wording.hpp"
 #include "predictor/policy/decide.hpp"
@@ -25,12 +26,13 @@ Decision node_decision(const Review& review, const Action& action) {
 }
 
 // Slurm has no compare-and-swap, so the node is read again just before it is changed.
-bool is_still_as_seen(Review& review, std::size_t i) {
+bool is_still_as_seen(Review& review, const Action& action) {
+  const std::size_t i = action.subject;
   ClusterNode& seen = review.view.nodes[i];
   const ClusterNode fresh = review.cluster.node(seen.name);
   seen.comment = fresh.comment;
   return holder_of(fresh) == review.nodes[i].facts.holder && fresh.reason == seen.reason &&
-         !fresh.in_transition();
+         !fresh.in_transition() && !(fresh.unsettled && action.type == ActionType::undrain);
 }
 
 bool drains(const Action& action) {
@@ -45,7 +47,11 @@ void change_node(Review& review, const Action& action) {
   if (action.type == ActionType::undrain) change.state = NodeChange::State::undrain;
   if (drains(action)) {
     change.state = NodeChange::State::drain;
-    change.reason = drain_reason(node, review.risk.fleet());
+    change.reason = with_rewrite_mark(drain_reason(node, review.risk.fleet()));
+  }
+  if (action.type == ActionType::hand_over) {
+    change.state = NodeChange::State::drain;
+    change.reason = hand_over_reason(*node.memory.drain->other_fault);
   }
   Token token = node_token(record, node, review.risk.fleet());
   set_last_action(token, name_of(drains(action) ? ActionType::drain : action.type), review.now);
@@ -75,7 +81,7 @@ void change_state(Review& review, const Action& action) {
   AssessedNode& node = review.nodes[action.subject];
   bool changed = false;
   const bool succeeded = review.attempt([&] {
-    if (!is_still_as_seen(review, action.subject)) return review.look_again_soon();
+    if (!is_still_as_seen(review, action)) return review.look_again_soon();
     review.record(node_decision(review, action), [&] { change_node(review, action); });
     changed = true;
   });
@@ -90,8 +96,8 @@ void note_in_audit_trail(Review& review, const Action& action) {
   review.attempt([&] {
     review.record(node_decision(review, action));
     note_done(action, review.nodes[action.subject], review.state.fleet, review.now);
-    if (!review.parameters.may_act || action.type == ActionType::drain_held) return;
-    if (is_still_as_seen(review, action.subject)) change_node(review, action);
+    if (action.type == ActionType::drain_held || action.type == ActionType::unhealthy) return;
+    if (review.parameters.may_act && is_still_as_seen(review, action)) change_node(review, action);
   });
 }
 
@@ -110,6 +116,8 @@ void review_nodes(Review& review) {
   review.nodes = gather_nodes(review.view, review.store, review.risk, review.state,
                               parameters.settings, review.now);
   reread_nodes(review);
+  for (AssessedNode& node : review.nodes) node.facts.unsettled |= !review.log_is_read;
+  take_check_results(review);
   const Plan plan = decide_nodes(pointers_to<Node>(review.nodes),
                                  gather_fleet(review.view, review.risk, review.switches.breaker),
                                  review.state.fleet, parameters, review.now);
@@ -120,7 +128,9 @@ void review_nodes(Review& review) {
     if (action.type == ActionType::grade || review.gives_up()) continue;
     if (action.type == ActionType::breaker) {
       trip_breaker(review, action.subject);
-    } else if (drains(action) || action.type == ActionType::undrain) {
+    } else if (action.type == ActionType::check) {
+      start_check(review, action.subject);
+    } else if (drains(action) || action.reason == Reason::faded) {
       change_state(review, action);
     } else {
       note_in_audit_trail(review, action);

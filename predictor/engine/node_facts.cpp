@@ -112,6 +112,8 @@ class NodeGatherer {
     for (const std::size_t partition : record.partitions) {
       facts.stake = std::max(facts.stake, stakes_[partition]);
     }
+    facts.epilog_failed = state_.controller_log.failed_epilogs.count(record.name) > 0;
+    if (!settings_.drain.check.empty()) facts.check = Check::idle;
     if (facts.holder != Holder::prediction) return;
     const Time drained = node.memory.drain ? node.memory.drain->since : now_;
     facts.history_known = node.host && has_errors_before(store_, *node.host, drained);
@@ -260,6 +262,7 @@ void read_slurm_state(const ClusterNode& record, NodeFacts& facts) {
   facts.in_transition = record.in_transition();
   facts.unsettled = record.unsettled;
   facts.boot = record.boot;
+  read_reason(record, facts);
   const Token token = Token::find(record.comment).value_or(Token());
   facts.last_action = last_action(token);
   if (const auto threshold = parse_number(token.get("threshold").value_or(""))) {
@@ -287,6 +290,7 @@ FleetFacts gather_fleet(const ClusterView& view, const LiveRisk& risk, const Bre
 
 void remember_nodes(const ClusterView& view, const std::vector<AssessedNode>& nodes, Time now,
                     SavedState& state) {
+  state.controller_log.failed_epilogs.clear();
   // A node that has left the view, as a dynamic one does, may come back with its failed DIMM.
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (is_worth_keeping(nodes[i], now)) {

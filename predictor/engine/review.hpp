@@ -27,6 +27,8 @@ struct Review {
   // Otherwise it may be a minute old, and a newer one is on its way.
   bool view_is_fresh = true;
 
+  // Otherwise the rest of slurmctld's log may yet tell of a failed epilog.
+  bool log_is_read = true;
   std::vector<AssessedNode> nodes{};
   std::vector<AssessedJob> jobs{};
   // Only when to look again; the actions are carried out as they come.

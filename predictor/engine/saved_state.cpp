@@ -80,7 +80,9 @@ UEGUARD_JSON(Retry, failures, at)
 UEGUARD_JSON(Action, type, reason, obstacle)
 UEGUARD_JSON(Answer, until, evidence)
 UEGUARD_JSON(GradeMemory, grade, since, evidence, recovers)
-UEGUARD_JSON(DrainMemory, since, after_ue, threshold, seen, last_ue, was_down, reboot_asked, undone)
+UEGUARD_JSON(OtherFault, kind, time, addition)
+UEGUARD_JSON(DrainMemory, since, after_ue, threshold, seen, last_ue, was_down, reboot_asked, undone,
+             reason_seen, other_fault, check_failure, check_retry, evidence_seen)
 UEGUARD_JSON(NodeMemory, grade, drain, ues_answered, risk_answered, open_ue, seen_ahead, boot,
              bad_since, in_burst, noted, last_action, retry)
 UEGUARD_JSON(JobMemory, last_report, measured_cost, requeues, run, request, asked, saved,
@@ -90,7 +92,8 @@ UEGUARD_JSON(Stake::Day, number, capacity, exposure_sum)
 UEGUARD_JSON(Stake, days)
 UEGUARD_JSON(FleetMemory, drains)
 UEGUARD_JSON(SavedToken, text, user, submitted, restarts)
-UEGUARD_JSON(SavedState, nodes, jobs, stakes, fleet, tokens, totals)
+UEGUARD_JSON(LogReading, inode, offset, failed_epilogs)
+UEGUARD_JSON(SavedState, nodes, jobs, stakes, fleet, controller_log, tokens, totals)
 #undef UEGUARD_JSON
 
 namespace {

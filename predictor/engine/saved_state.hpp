@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "predictor/engine/controller_log.hpp"
 #include "predictor/policy/stake.hpp"
 #include "predictor/store/store.hpp"
 
@@ -30,6 +31,7 @@ struct SavedState {
   std::map<std::string, SavedJob> jobs;
   std::map<std::string, Stake> stakes;
   FleetMemory fleet;
+  LogReading controller_log;
   // By job id, in case someone overwrites an AdminComment.
   std::map<std::string, SavedToken> tokens;
   // Decisions so far, by action.

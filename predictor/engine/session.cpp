@@ -216,6 +216,7 @@ std::vector<std::string> Session::review_in_charge() {
   Review review{cluster_,          store_,    risk_,        state_,         log_,
                 children_,         switches_, parameters(), current_time(), view,
                 loader_.is_fresh()};
+  read_controller_log(review);
   review_nodes(review);
   steer(review);
   review_jobs(review);
@@ -232,6 +233,16 @@ std::vector<std::string> Session::review_in_charge() {
   }
   plan_next_review(review);
   return review.failures;
+}
+
+void Session::read_controller_log(Review& review) {
+  if (!options_.supervised) return;
+  review.log_is_read = false;
+  guarded(log_, "controller's log", [&] {
+    review.log_is_read = controller_log_.read(review.view.setup.log_file, state_.controller_log);
+    if (!review.log_is_read) review.look_again_soon();
+    return std::vector<std::string>();
+  });
 }
 
 void Session::steer(Review& review) {

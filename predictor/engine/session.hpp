@@ -52,6 +52,7 @@ class Session {
   bool take_in_errors(Time now);
   void review(Time now);
   std::vector<std::string> review_in_charge();
+  void read_controller_log(Review& review);
   void steer(Review& review);
   void save_engine_state();
   void record_deaths(Review& review);
@@ -73,6 +74,7 @@ class Session {
   SavedState state_;
   ViewLoader loader_;
   DeathDetector death_detector_;
+  ControllerLog controller_log_;
   Switches switches_;
   // What the store was last told of the nodes' names.
   std::optional<std::size_t> slurm_names_hash_;

@@ -50,6 +50,14 @@ std::string on_dimm(std::string_view dimm) {
   return dimm.empty() ? "" : " on " + as_reason_text(dimm);
 }
 
+// A Reason of ueguard's ends with one word after "exceeds" or, after a UE, after "at".
+std::string_view after_own_reason(std::string_view reason, Holder holder) {
+  const std::string_view mark = holder == Holder::prediction ? " exceeds " : " at ";
+  const std::size_t last_word = reason.find(mark);
+  if (last_word == std::string_view::npos) return {};
+  return reason.substr(std::min(reason.find(' ', last_word + mark.size()), reason.size()));
+}
+
 }  // namespace
 
 std::optional<PastAction> last_action(const Token& token) {
@@ -106,6 +114,33 @@ std::string failure_risk_reason(Probability risk, Probability threshold) {
 std::string ue_reason(std::string_view what, std::string_view dimm, Time time) {
   return fmt::format("{}{}{} at {}", kReasonPrefix, as_reason_text(what), on_dimm(dimm),
                      format_local_time(time));
+}
+
+std::string hand_over_reason(const OtherFault& fault) {
+  // NHC resumes a node under a Reason with its prefix once all is well, and else names the fault.
+  const std::string what = fault.kind == OtherFault::Kind::health_check
+                               ? "NHC: a health check failed"
+                           : fault.kind == OtherFault::Kind::epilog ? "Epilog error"
+                                                                    : fault.addition;
+  return fmt::format("{} (at {}, while ueguard held the node)", what,
+                     format_local_time(fault.time));
+}
+
+void read_reason(const ClusterNode& node, NodeFacts& facts) {
+  facts.reason_time = node.reason_time;
+  facts.reason_addition.clear();
+  facts.reason_rewritten = false;
+  if (!is_ours(facts.holder)) return;
+  std::string reason = node.reason;
+  for (const std::string_view note :
+       {" : reboot issued", " : reboot complete", " : Not responding"}) {
+    if (const std::size_t at = reason.find(note); at != std::string::npos)
+      reason.erase(at, note.size());
+  }
+  if (ends_with(reason, " ")) return;
+  facts.reason_rewritten = true;
+  std::string rest(after_own_reason(reason, facts.holder));
+  facts.reason_addition = rest.erase(0, rest.find_first_not_of(" :"));
 }
 
 Holder holder_of(const ClusterNode& node) {

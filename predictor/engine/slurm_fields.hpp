@@ -33,7 +33,15 @@ std::string prediction_reason(Probability risk, std::string_view dimm, Probabili
 // Where the risk of a UE alone would not call for the drain.
 std::string failure_risk_reason(Probability risk, Probability threshold);
 std::string ue_reason(std::string_view what, std::string_view dimm, Time time);
+// Slurm ignores a Reason that is the same as before. NHC drops a blank at its end, so with one
+// there, NHC's failure on a drained node leaves a trace.
+inline std::string with_rewrite_mark(const std::string& reason) { return reason + " "; }
+// The Reason under which a node stays drained for that fault, once ueguard is done with it.
+std::string hand_over_reason(const OtherFault& fault);
 Holder holder_of(const ClusterNode& node);
+// Sets the facts that tell whether someone else has written the Reason. Slurm's own notes of a
+// reboot or a silence do not count.
+void read_reason(const ClusterNode& node, NodeFacts& facts);
 
 // "3.1%".
 std::string format_percent(Probability chance);

@@ -45,7 +45,21 @@ std::string_view describe_drain_obstacle(Obstacle obstacle) {
   }
 }
 
+std::string describe(const OtherFault& fault) {
+  const std::string time = format_local_time(fault.time);
+  if (fault.kind == OtherFault::Kind::addition) {
+    return fmt::format("{} was added to its Reason at {}", quote(fault.addition), time);
+  }
+  return fmt::format("its {} failed at {}",
+                     fault.kind == OtherFault::Kind::epilog ? "epilog" : "health check", time);
+}
+
 std::string describe(const Action& action, const AssessedNode& node, const Fleet& fleet) {
+  if (action.type == ActionType::unhealthy) return describe(*node.memory.drain->other_fault);
+  if (action.type == ActionType::hand_over) {
+    return "the risk has faded, but it stays drained, since " +
+           describe(*node.memory.drain->other_fault);
+  }
   if (action.type == ActionType::resumed) {
     return "an admin resumed it; only new errors can drain it again";
   }
@@ -53,9 +67,11 @@ std::string describe(const Action& action, const AssessedNode& node, const Fleet
     return "an admin dismissed the burst; only new errors can drain it";
   }
   if (action.reason == Reason::faded) {
-    return fmt::format("failure risk {}/day has faded below {}",
-                       format_percent(node.verdict.drain.risk),
-                       format_percent(node.verdict.drain.threshold));
+    const DrainVerdict& drain = node.verdict.drain;
+    return fmt::format(
+        "failure risk {}/day has faded {}{}", format_percent(drain.risk),
+        drain.faded() ? "below " + format_percent(drain.threshold) : "to near that of other nodes",
+        node.facts.check == Check::passed ? ", and its check passed" : "");
   }
   const std::string_view obstacle = describe_drain_obstacle(action.obstacle);
   return fmt::format("{}{}{}", drain_reason(node, fleet).substr(kReasonPrefix.size()),

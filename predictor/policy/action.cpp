@@ -7,9 +7,14 @@
 namespace ueguard {
 namespace {
 
-constexpr std::array<std::string_view, 12> kActionNames{
-    "checkpoint", "would-checkpoint", "unanswered", "drain",     "keep-drained", "would-drain",
-    "drain-held", "undrain",          "resumed",    "dismissed", "breaker",      "grade"};
+constexpr std::array<std::string_view, 15> kActionNames{"checkpoint",   "would-checkpoint",
+                                                        "unanswered",   "drain",
+                                                        "keep-drained", "would-drain",
+                                                        "drain-held",   "undrain",
+                                                        "resumed",      "dismissed",
+                                                        "breaker",      "grade",
+                                                        "unhealthy",    "check",
+                                                        "hand-over"};
 constexpr std::array<std::string_view, 7> kReasonNames{
     "risk", "ue", "node-drained", "faded", "no-report", "admin", "burst"};
 

@@ -25,6 +25,9 @@ enum class ActionType : std::uint8_t {
   dismissed,  // an admin has called the node's part in a burst bogus
   breaker,
   grade,
+  unhealthy,  // something else has found a fault on a node that ueguard holds drained
+  check,      // start [drain] check
+  hand_over,  // the risk has faded, and the node stays drained for that other fault
 };
 
 // "would-drain".
@@ -57,6 +60,7 @@ enum class Obstacle : std::uint8_t {
   out_of_service,
   failed,       // the last try did
   no_receiver,  // the job has no step that is older than min_interval
+  check,        // [drain] check has yet to pass
 };
 
 struct Action {

@@ -26,6 +26,8 @@ Plan decide_jobs(const std::vector<Job*>& jobs, std::size_t cluster_nodes,
 // The outcome of an action. One that is reported as neither is simply returned again.
 void note_done(const Action& action, Node& node, FleetMemory& memory, Time now);
 void note_failed(Node& node, Time now);
+// For a node that has a drain in its memory.
+void note_check_failed(Node& node, const std::string& how, Time now);
 void note_done(const Action& action, Job& job, const Parameters& parameters, Time now);
 void note_failed(Job& job, Time now);
 // The job has nothing that may be signalled before `until`.

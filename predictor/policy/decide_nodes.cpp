@@ -40,6 +40,7 @@ class NodeDecisions {
         consider_drain(i);
       }
     }
+    start_checks();
     auto& drains = memory_.drains;
     const auto aged = [&](Time time) { return std::chrono::abs(now_ - time) >= 1h; };
     drains.erase(std::remove_if(drains.begin(), drains.end(), aged), drains.end());
@@ -71,15 +72,20 @@ class NodeDecisions {
     take_over(node, memory_, now_);
     if (follow_drain(node, fleet_.controller_start, now_))
       add(ActionType::resumed, Reason::admin, i);
+    if (find_other_fault(node, now_)) add(ActionType::unhealthy, Reason::admin, i);
     find_open_ue(node, settings_.drain.mode == Mode::act, now_);
     if (memory.drain && !memory.drain->undone) see_drained(node, now_);
     node.verdict.call = call_for(node);
   }
 
+  Hazard least_to_drain(const NodeFacts& facts) const {
+    return fleet_.rate * facts.kind_factor * kLeastExcessToDrain;
+  }
+
   Call call_for(const Node& node) const {
     const NodeFacts& facts = node.facts;
     if (node.verdict.ue) return Call::ue;
-    const Hazard least = fleet_.rate * facts.kind_factor * kLeastExcessToDrain;
+    const Hazard least = least_to_drain(facts);
     const bool predicted = facts.last_error && node.verdict.drain.due() &&
                            std::max(facts.hazard, facts.lasting) >= least;
     if (predicted && node.memory.risk_answered.leaves_open(*facts.last_error)) {
@@ -105,15 +111,43 @@ class NodeDecisions {
       if (mode_ == Mode::act) add(ActionType::keep_drained, Reason::ue, i);
       return;
     }
-    if (!verdict.faded() || (!passed && node.grade() == Grade::risk)) return;
+    // Beside the largest jobs, even a sound node's risk is above the threshold.
+    const bool like_the_rest =
+        std::max(node.facts.hazard, node.facts.lasting) < least_to_drain(node.facts) * kFadedShare;
+    if (!(verdict.faded() || like_the_rest) || (!passed && node.grade() == Grade::risk)) return;
     const Time earliest =
         node.memory.drain->since + whole_seconds(kShortestDrain / settings_.policy.time_scale);
     if (now_ < earliest) return look_again(node, parameters_.review_at_or_after(earliest));
     // To an engine whose store lacks the errors, every node looks healthy.
-    if (node.facts.history_known && !node.facts.down && !node.facts.unsettled) {
-      add(ActionType::undrain, Reason::faded, i);
+    if (node.memory.drain->evidence_seen && !node.facts.down && !node.facts.unsettled) give_back(i);
+  }
+
+  void give_back(std::size_t i) {
+    Node& node = *nodes_[i];
+    const DrainMemory& drain = *node.memory.drain;
+    const Check check = node.facts.check;
+    if (check == Check::unset || check == Check::passed) {
+      add(drain.other_fault ? ActionType::hand_over : ActionType::undrain, Reason::faded, i);
       // Its place under the caps is free then.
-      look_again(node, parameters_.soon_after(now_));
+      return look_again(node, parameters_.soon_after(now_));
+    }
+    node.verdict.obstacle = Obstacle::check;
+    if (now_ < drain.check_retry.at) return look_again(node, drain.check_retry.at);
+    plan_.watchful = true;
+    if (check == Check::idle) unchecked_.push_back(i);
+  }
+
+  // Those that have waited longest go first, so that checks that hang keep no other from its turn.
+  void start_checks() {
+    if (unchecked_.empty()) return;
+    std::stable_sort(unchecked_.begin(), unchecked_.end(), [&](std::size_t a, std::size_t b) {
+      return nodes_[a]->memory.drain->check_retry.at < nodes_[b]->memory.drain->check_retry.at;
+    });
+    std::size_t running = std::count_if(nodes_.begin(), nodes_.end(), [](const Node* node) {
+      return node->facts.check == Check::running;
+    });
+    for (const std::size_t i : unchecked_) {
+      if (running++ < kMostChecks) add(ActionType::check, Reason::faded, i);
     }
   }
 
@@ -256,13 +290,18 @@ class NodeDecisions {
   std::optional<Time> breaker_;
   // The nodes that call for a drain and are free to be drained.
   std::vector<std::size_t> candidates_;
+  // The nodes that would be given back, and whose check may start.
+  std::vector<std::size_t> unchecked_;
   Plan plan_;
 };
 
 void note_drained(const Action& action, Node& node, FleetMemory& fleet, Time now) {
   NodeMemory& memory = node.memory;
   if (!memory.drain) fleet.drains.push_back(now);
-  memory.drain = DrainMemory();
+  DrainMemory drain;
+  if (action.type == ActionType::keep_drained) drain.other_fault = memory.drain->other_fault;
+  drain.reason_seen = true;
+  memory.drain = drain;
   memory.drain->since = now;
   memory.drain->threshold = node.verdict.drain.threshold;
   memory.noted.reset();
@@ -271,10 +310,13 @@ void note_drained(const Action& action, Node& node, FleetMemory& fleet, Time now
 }
 
 void note_lifted(Node& node, Time now) {
+  const auto& fault = node.memory.drain->other_fault;
+  node.facts.holder = !fault                                          ? Holder::nobody
+                      : fault->kind == OtherFault::Kind::health_check ? Holder::health_check
+                                                                      : Holder::admin;
   node.memory.drain.reset();
   node.memory.bad_since.reset();
   node.memory.risk_answered = {now, node.facts.last_error};
-  node.facts.holder = Holder::nobody;
 }
 
 }  // namespace
@@ -286,7 +328,8 @@ Plan decide_nodes(const std::vector<Node*>& nodes, const FleetFacts& fleet, Flee
 
 void note_done(const Action& action, Node& node, FleetMemory& memory, Time now) {
   const ActionType type = action.type;
-  if (type == ActionType::grade) return;
+  if (type == ActionType::grade || type == ActionType::unhealthy || type == ActionType::check)
+    return;
   node.memory.last_action = now;
   if (type == ActionType::would_drain || type == ActionType::drain_held) {
     node.memory.noted = action;
@@ -296,9 +339,14 @@ void note_done(const Action& action, Node& node, FleetMemory& memory, Time now) 
   if (type == ActionType::drain || type == ActionType::keep_drained) {
     note_drained(action, node, memory, now);
   }
-  if (type == ActionType::undrain) note_lifted(node, now);
+  if (type == ActionType::undrain || type == ActionType::hand_over) note_lifted(node, now);
 }
 
 void note_failed(Node& node, Time now) { node.memory.retry.note_failure(now); }
+
+void note_check_failed(Node& node, const std::string& how, Time now) {
+  node.memory.drain->check_failure = how;
+  node.memory.drain->check_retry.note_failure(now);
+}
 
 }  // namespace ueguard

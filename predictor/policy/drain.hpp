@@ -6,6 +6,9 @@
 namespace ueguard {
 
 inline constexpr Days kDrainWindow{1};
+// The gap below what calls for a drain keeps a node from flapping. It is narrow, since a drain in
+// it loses.
+inline constexpr double kFadedShare = 0.8;
 
 struct DrainVerdict {
   // The exposure of the jobs that would land on the node next.
@@ -16,8 +19,7 @@ struct DrainVerdict {
   Probability threshold;
 
   bool due() const { return threshold.value < 1 && risk >= threshold; }
-  // The gap below due() keeps a node from flapping. It is narrow, since a drain in it loses.
-  bool faded() const { return risk < threshold * 0.8; }
+  bool faded() const { return risk < threshold * kFadedShare; }
 };
 
 // No drain is due below this.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "predictor/policy/action.hpp"
@@ -31,6 +32,12 @@ struct NodeUe {
   // When the module in its slot was last replaced or, if it is a GPU, reset.
   std::optional<Time> replaced;
 };
+
+// How [drain] check stands. A pass counts only in the review that learns of it.
+enum class Check : std::uint8_t { unset, idle, running, passed };
+
+// So many checks run at once.
+inline constexpr std::size_t kMostChecks = 8;
 
 struct NodeFacts {
   Hazard hazard;
@@ -65,6 +72,15 @@ struct NodeFacts {
   bool unsettled = false;
   std::optional<Time> boot;
 
+  // When its Reason was last written.
+  std::optional<Time> reason_time;
+  // Someone has written a Reason of ueguard's again, and what they added, if anything.
+  bool reason_rewritten = false;
+  std::string reason_addition;
+  // slurmctld has logged this since the last review.
+  bool epilog_failed = false;
+  Check check = Check::unset;
+
   // What Slurm's fields say of ueguard's last action on it, and of its threshold.
   std::optional<PastAction> last_action;
   std::optional<Probability> shown_threshold;
@@ -78,6 +94,17 @@ struct Answer {
   std::optional<Time> evidence;
 
   bool leaves_open(Time error) const { return error >= until && error > evidence; }
+};
+
+// A fault that would have drained the node, if ueguard had not done so already.
+struct OtherFault {
+  // A later kind takes the place of an earlier one.
+  enum class Kind : std::uint8_t { health_check, addition, epilog };
+
+  Kind kind{};
+  Time time;
+  // As NodeFacts::reason_addition.
+  std::string addition;
 };
 
 // One of ueguard's drains, from when it is made until a person or the risk's fading ends it.
@@ -94,6 +121,14 @@ struct DrainMemory {
   std::optional<Time> reboot_asked;
   // Something other than a person has undone it, so it is to be made again.
   bool undone = false;
+  // The store has held the errors behind it, though they may have been forgotten since.
+  bool evidence_seen = false;
+  // Its Reason has been seen in a form in which a rewriting shows.
+  bool reason_seen = false;
+  std::optional<OtherFault> other_fault;
+  // How the last check ended, if it failed, and when the next may start.
+  std::string check_failure;
+  Retry check_retry;
 };
 
 struct NodeMemory {

@@ -5,6 +5,9 @@
 namespace ueguard {
 namespace {
 
+// Slurm's record of a drain has the start of its review, and its Reason comes a little later.
+constexpr Seconds kLongestReview = 1min;
+
 void extend(Answer& answer, Time until, std::optional<Time> evidence) {
   answer.until = std::max<std::optional<Time>>(answer.until, until);
   answer.evidence = std::max(answer.evidence, evidence);
@@ -42,6 +45,19 @@ bool was_undone(const DrainMemory& drain, const NodeFacts& node, Time controller
   return restarted && !on_record;
 }
 
+// NHC keeps the words of a drained node's Reason, but writes them again when a check fails.
+std::optional<OtherFault> fault_in_reason(Node& node, Time now) {
+  const NodeFacts& facts = node.facts;
+  DrainMemory& drain = *node.memory.drain;
+  drain.reason_seen |= !facts.reason_rewritten;
+  // The Reasons of release 0.1.0 look rewritten from the start.
+  const bool sure = drain.reason_seen || facts.reason_time > drain.since + kLongestReview;
+  if (!facts.reason_rewritten || !sure) return std::nullopt;
+  using Kind = OtherFault::Kind;
+  return OtherFault{facts.reason_addition.empty() ? Kind::health_check : Kind::addition,
+                    facts.reason_time.value_or(now), facts.reason_addition};
+}
+
 }  // namespace
 
 void take_over(Node& node, FleetMemory& fleet, Time now) {
@@ -50,12 +66,15 @@ void take_over(Node& node, FleetMemory& fleet, Time now) {
   if (last && last->time > memory.last_action) {
     memory.last_action = last->time;
     const Time time = std::min(last->time, now);
+    const bool faded = last->type == ActionType::undrain || last->type == ActionType::hand_over;
+    // Slurm stores the record even where it refuses the change of state.
+    const bool refused = faded && is_ours(node.facts.holder);
     if (last->type == ActionType::drain) {
       adopt_drain(node, time, fleet);
-    } else if (last->type != ActionType::would_drain) {
+    } else if (last->type != ActionType::would_drain && !refused) {
       memory.drain.reset();
       extend(memory.risk_answered, time, time);
-      if (last->type != ActionType::undrain) extend(memory.ues_answered, time, time);
+      if (!faded) extend(memory.ues_answered, time, time);
     }
   }
   // Someone has overwritten the record, and only the Reason tells whose drain it is.
@@ -83,6 +102,17 @@ bool follow_drain(Node& node, Time controller_start, Time now) {
   memory.drain.reset();
   memory.bad_since.reset();
   return true;
+}
+
+bool find_other_fault(Node& node, Time now) {
+  if (!is_ours(node.facts.holder)) return false;
+  auto found = fault_in_reason(node, now);
+  if (node.facts.epilog_failed) found = OtherFault{OtherFault::Kind::epilog, now, ""};
+  auto& known = node.memory.drain->other_fault;
+  if (!found || (known && found->kind < known->kind)) return false;
+  const bool is_new = !known || found->kind != known->kind;
+  known = std::move(found);
+  return is_new;
 }
 
 void find_open_ue(Node& node, bool until_answered, Time now) {
@@ -116,6 +146,7 @@ void see_drained(Node& node, Time now) {
     drain.reboot_asked = drain.seen;
   }
   drain.seen = std::max(drain.since, node.facts.read.value_or(now));
+  drain.evidence_seen |= node.facts.history_known;
   drain.after_ue |= node.facts.holder == Holder::ue;
   drain.last_ue = std::max(drain.last_ue, open_ue_time(node));
   drain.was_down = node.facts.down || node.facts.rebooting;

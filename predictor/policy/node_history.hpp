@@ -13,6 +13,9 @@ void take_over(Node& node, FleetMemory& fleet, Time now);
 // Returns whether an admin has just ended ueguard's drain.
 bool follow_drain(Node& node, Time controller_start, Time now);
 
+// Looks for another fault on a node that ueguard holds drained. Returns whether it found a new one.
+bool find_other_fault(Node& node, Time now);
+
 // Sets the verdict's `ue`. With `until_answered`, a UE stays open past its first day.
 void find_open_ue(Node& node, bool until_answered, Time now);
 

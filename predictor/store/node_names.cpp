@@ -155,6 +155,18 @@ std::shared_ptr<const NodeNames> read_node_names(const Store& store) {
   return cached;
 }
 
+std::map<std::string, std::string> hosts_by_node_name(const Store& store) {
+  const auto names = read_node_names(store);
+  const std::vector<std::string> stored = store.fleet().nodes;
+  std::map<std::string, std::string> hosts;
+  for (const std::string& host : stored) {
+    const std::vector<std::string> nodes = names->slurm_nodes(host);
+    if (nodes.size() == 1) hosts.emplace(nodes.front(), host);
+  }
+  for (const std::string& host : stored) hosts.erase(lowercase(host));
+  return hosts;
+}
+
 bool has_node_names(const Store& store) { return store.blob(kNamesChecksumBlob).has_value(); }
 
 void change_node_names(Store& store, const std::function<void(NodeNames&)>& change) {

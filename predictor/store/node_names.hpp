@@ -48,6 +48,8 @@ std::map<std::string, std::string> read_name_table(const std::string& path);
 
 // As they were last stored. It is cheap while they stay the same.
 std::shared_ptr<const NodeNames> read_node_names(const Store& store);
+// By lowercase NodeName, the stored host of each Slurm node whose history has another name.
+std::map<std::string, std::string> hosts_by_node_name(const Store& store);
 bool has_node_names(const Store& store);
 // Writes only if `change` changed anything.
 void change_node_names(Store& store, const std::function<void(NodeNames&)>& change);

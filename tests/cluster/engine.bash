@@ -65,6 +65,27 @@ counted() {
   ((sum == $2)) || { echo "$1 has $sum errors" >&2 && return 1; }
 }
 
+# died NODE MINUTES...: rows for `ueguard import`, of deaths so many minutes ago.
+died() {
+  local minutes
+  for minutes in "${@:2}"; do printf '%(%FT%T%z)T,%s,failure\n' $((EPOCHSECONDS - minutes * 60)) "$1"; done
+}
+
+# import_deaths: a made-up half year in which 40 nodes, since removed, each died four times within
+# two days. From then on a node's deaths can drain it.
+import_deaths() {
+  local i
+  {
+    echo time,node,kind
+    for i in {1..40}; do died "old$i" $((i * 6500 + 2400)) $((i * 6500 + 1800)) $((i * 6500 + 1200)) $((i * 6500)); done
+  } | ueguard import -
+}
+
+# keeps_dying nN: it has died twice in the last day, at other times than the other nodes.
+keeps_dying() {
+  { echo time,node,kind && died "$1" $((${1#n} * 10 + 700)) $((${1#n} * 10 + 100)); } | ueguard import -
+}
+
 # saver.sh: a job that notes each request in NAME.saves, and reports it.
 write_saver() {
   cat >saver.sh <<'END'

@@ -6,6 +6,7 @@
 #include "predictor/domain/text.hpp"
 #include "predictor/risk/catalog.hpp"
 #include "predictor/risk/history.hpp"
+#include "predictor/store/node_names.hpp"
 #include "tools/ueguard/backtest_listings.hpp"
 #include "tools/ueguard/output_file.hpp"
 #include "tools/ueguard/progress.hpp"
@@ -36,6 +37,14 @@ Options::Take seconds_into(Seconds& value, Seconds least) {
     value = whole_seconds(require_duration(text));
     if (value < least) throw UsageError("it must be at least " + format_duration(least));
   };
+}
+
+// Jobs name their nodes as Slurm does, and the kernel's logs by their hosts.
+void name_hosts(JobTrace& trace, const Settings& settings) {
+  const auto hosts = hosts_by_node_name(Store(settings.store.database, Store::Access::read));
+  for (std::string& name : trace.node_names) {
+    if (const auto host = hosts.find(lowercase(name)); host != hosts.end()) name = host->second;
+  }
 }
 
 // As in the engine, base rates serve if the starter cannot.
@@ -111,6 +120,7 @@ class BacktestCommand : public Command {
       trace = read_job_trace(jobs_, {static_cast<std::uint32_t>(cores_per_node_),
                                      static_cast<std::uint32_t>(nodes_), zone});
     }
+    if (trace && predictions_.empty()) name_hosts(*trace, settings);
     History history = predictions_.empty()
                           ? score_store(settings)
                           : read_predictions(predictions_, ues_, zone, walk_.window);

@@ -29,9 +29,10 @@ void check_settings(const Settings& settings, const std::string& path, Findings&
         fmt::format("time_scale is {}, which is for demos and tests; a real cluster needs 1",
                     settings.policy.time_scale));
   }
-  if (!settings.drain.program.empty() && ::access(settings.drain.program.c_str(), X_OK) != 0) {
-    findings.add(Findings::kProblem, "config",
-                 system_failure("[drain] program " + settings.drain.program).what());
+  for (const auto& [key, program] : {std::pair("[drain] program ", settings.drain.program),
+                                     std::pair("[drain] check ", settings.drain.check)}) {
+    if (program.empty() || ::access(program.c_str(), X_OK) == 0) continue;
+    findings.add(Findings::kProblem, "config", system_failure(key + program).what());
   }
 }
 
@@ -97,6 +98,23 @@ void check_burst(const Situation& now, Findings& findings) {
                            count_of(spared, "node")));
 }
 
+void check_drains(const Situation& now, Findings& findings) {
+  const ClusterSetup& setup = now.view.setup;
+  if (now.settings.drain.mode == Mode::act && setup.has_epilog && !is_kept_log(setup.log_file)) {
+    findings.add(Findings::kWarning, "drains",
+                 "slurmctld logs its errors to no file, so ueguard cannot see an epilog fail on a "
+                 "node that it has drained; set SlurmctldLogFile");
+  }
+  for (std::size_t i = 0; i < now.nodes.size(); ++i) {
+    const AssessedNode& node = now.nodes[i];
+    if (node.verdict.obstacle != Obstacle::check || node.memory.drain->check_failure.empty())
+      continue;
+    findings.add(Findings::kWarning, "drains",
+                 fmt::format("{} stays drained, since its check {}", now.view.nodes[i].name,
+                             node.memory.drain->check_failure));
+  }
+}
+
 class DoctorCommand : public Command {
   void declare(Options& options) override {
     site_.declare(options);
@@ -129,6 +147,7 @@ class DoctorCommand : public Command {
       const Situation now(settings);
       check_store_and_model(now, findings);
       check_burst(now, findings);
+      check_drains(now, findings);
       check_coverage(now, findings);
     } catch (const Error& error) {
       findings.add(Findings::kProblem, check, error.what());

@@ -14,9 +14,10 @@
 namespace ueguard {
 namespace {
 
+constexpr int kDeepestInclude = 4;
+
 // The first word, "optional" or "required", of the line that names ueguard.so.
 std::string plugstack_entry(const std::string& path, int depth = 0) {
-  constexpr int kDeepestInclude = 4;
   std::ifstream file(path);
   for (std::string line; depth < kDeepestInclude && std::getline(file, line);) {
     std::string word;
@@ -79,6 +80,15 @@ void check_enabled_plugins(const ClusterSetup& setup, Findings& findings) {
                                                    : setup.plugstack_file);
   enabled(!entry.empty(), "the SPANK plugin",
           "so users have no --ue-* options; add \"optional ueguard.so\" to plugstack.conf");
+  // Slurm hands out that one file, and none that it includes.
+  const std::string shared = sibling_of(slurm_conf_path(), "plugstack.conf");
+  if (setup.configless && !entry.empty() &&
+      (!setup.plugstack_file.empty() || plugstack_entry(shared, kDeepestInclude - 1).empty())) {
+    findings.add(
+        Findings::kWarning, "plugins",
+        "the cluster is configless, and other hosts are sent only " + shared +
+            "; list ueguard.so in that file itself, with no PlugStackConfig, or else on each host");
+  }
   if (entry == "required") {
     findings.add(Findings::kWarning, "plugins",
                  "plugstack.conf lists ueguard.so as required, so its absence would fail jobs; "

@@ -132,6 +132,13 @@ void explain_node(const Situation& now, std::size_t index) {
   if (node.facts.holder != Holder::ue && node.verdict.call != NodeVerdict::Call::ue) {
     fact("drain", describe_drain_sum(node.verdict.drain));
   }
+  if (node.verdict.obstacle == Obstacle::check && !node.memory.drain->check_failure.empty()) {
+    const DrainMemory& drain = *node.memory.drain;
+    fact("check", fmt::format("{} {}", now.settings.drain.check, drain.check_failure));
+    fact("", fmt::format("{} in a row; the next try is due at {}",
+                         count_of(drain.check_retry.failures, "failure"),
+                         format_local_time(drain.check_retry.at)));
+  }
   for (const AssessedJob& job : now.jobs) {
     if (std::count(job.record->nodes.begin(), job.record->nodes.end(), index) == 0) continue;
     fact("job", fmt::format("{}: {}", job.record->id, now.job_state(job)));

@@ -113,7 +113,8 @@ class Forget : public Command {
     fmt::print("done; to bring them back, run `ueguard forget --undo {}`\n", id);
     fmt::print("if a model was trained on them, run `ueguard train`\n");
     if (found.by_kind.count(Kind::ue) + found.by_kind.count(Kind::failure) > 0) {
-      fmt::print("a node that was drained for them stays drained until you resume it in Slurm\n");
+      fmt::print(
+          "a node that was drained for such a UE stays drained until you resume it in Slurm\n");
     }
   }
 

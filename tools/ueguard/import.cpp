@@ -7,6 +7,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "plugin/slurm/slurm_cluster.hpp"
 #include "predictor/domain/path.hpp"
 #include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
@@ -25,12 +26,17 @@ constexpr std::size_t kLinesNamedOfFile = 5;
 
 class ImportSink : public StoreSink {
  public:
-  explicit ImportSink(Store& store) : StoreSink(store), corrections_(store) {}
+  explicit ImportSink(Store& store) : StoreSink(store), store_(store), corrections_(store) {}
 
-  void add(const Record& record) override { StoreSink::add(corrections_.applied_to(record)); }
+  void add(const Record& record) override {
+    Record own = corrections_.applied_to(record);
+    if (own.kind == Kind::failure) own.node = host_of_node(own.node);
+    StoreSink::add(own);
+  }
 
   void start_file(const std::string& path) {
     start_source(source_name(path));
+    hosts_.reset();
     path_ = path;
     unclear_before_ = unclear_;
   }
@@ -60,12 +66,34 @@ class ImportSink : public StoreSink {
   }
 
  private:
+  // Slurm lists a death under the NodeName, and it belongs with the errors of that node's host.
+  std::string_view host_of_node(std::string_view node) {
+    if (!hosts_) hosts_ = hosts_by_node_name(store_);
+    const auto host = hosts_->find(lowercase(node));
+    return host == hosts_->end() ? node : host->second;
+  }
+
+  const Store& store_;
+  std::optional<std::map<std::string, std::string>> hosts_;
   ClockCorrections corrections_;
   std::string path_;
   std::size_t unclear_ = 0;
   std::size_t unclear_before_ = 0;
   std::size_t modules_ = 0;
 };
+
+// A host's lines are stored by its names, so a new store learns Slurm's before it reads any.
+void learn_slurm_names(Store& store) {
+  if (store.span() || !SlurmCluster::is_configured()) return;
+  try {
+    SlurmCluster cluster;
+    cluster.require_controller();
+    const std::vector<ClusterNode>& nodes = cluster.refresh().nodes;
+    change_node_names(store, [&](NodeNames& names) { names.set_slurm_nodes(nodes); });
+  } catch (const Error& error) {
+    complain(error.what() + std::string("; a NodeName and its host's name may count as two nodes"));
+  }
+}
 
 class Import : public Command {
  public:
@@ -103,6 +131,7 @@ class Import : public Command {
     if (!zone_given_ && !sources.timezone.empty()) read_.set_timezone(sources.timezone);
     Store store = open_or_make_store(settings);
     for (const std::string& path : paths_) find_files(path, settings.store.database);
+    learn_slurm_names(store);
     ImportSink sink(store);
     const std::size_t read = import_files(sink);
     const std::string share = read == files_.size() ? "" : fmt::format("{} of ", read);

@@ -2,12 +2,17 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "plugin/slurm/slurm_cluster.hpp"
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/path.hpp"
 #include "predictor/domain/plural.hpp"
+#include "predictor/domain/trust.hpp"
+#include "predictor/engine/node_checks.hpp"
 #include "predictor/engine/site_check.hpp"
-#include "predictor/engine/slurm_fields.hpp"
+#include "predictor/engine/wording.hpp"
+#include "predictor/policy/node_history.hpp"
 #include "tools/ueguard/pause.hpp"
 #include "tools/ueguard/site.hpp"
 
@@ -16,6 +21,42 @@ namespace {
 
 std::optional<std::string> if_changed(std::string text, const std::string& before) {
   return text == before ? std::nullopt : std::optional(std::move(text));
+}
+
+// Where the file has a fault, each key that can still be read counts, so that no check is skipped.
+Settings readable_settings(const std::string& path) {
+  Settings settings;
+  parse_ini(read_settings_file(path).value_or(""), path, [&](auto section, auto key, auto value) {
+    try {
+      settings.set(section, key, value);
+    } catch (const UsageError&) {
+      if (key == "check") throw;
+    }
+  });
+  return settings;
+}
+
+// By node, how each check that did not pass ended.
+std::map<std::string, std::string> run_checks(const Settings& settings,
+                                              const std::vector<ClusterNode>& nodes) {
+  EngineLog log(false);
+  Children children(log);
+  std::map<std::string, std::string> running;
+  std::map<std::string, std::string> failures;
+  for (auto next = nodes.begin(); next != nodes.end() || !running.empty();) {
+    for (; next != nodes.end() && running.size() < kMostChecks; ++next) {
+      const auto task = check_task(settings.drain.check, settings.drain.check_timeout, *next);
+      children.start(task);
+      running[task.name] = next->name;
+    }
+    std::this_thread::sleep_for(20ms);
+    children.reap();
+    for (const auto& [name, result] : children.take_results()) {
+      if (!result.succeeded) failures[running[name]] = result.ending + result.output;
+      running.erase(name);
+    }
+  }
+  return failures;
 }
 
 class ReleaseCommand : public Command {
@@ -27,6 +68,10 @@ class ReleaseCommand : public Command {
     const bool pauses = pause_engine();
     const ClusterView view = cluster.refresh();
     for (const ClusterJob& job : view.jobs) attempt([&] { release_job(cluster, job); });
+    std::vector<ClusterNode> drained;
+    std::copy_if(view.nodes.begin(), view.nodes.end(), std::back_inserter(drained),
+                 [](const ClusterNode& node) { return is_ours(holder_of(node)); });
+    if (!drained.empty()) examine(drained, view.setup);
     for (const ClusterNode& node : view.nodes) attempt([&] { release_node(cluster, node); });
     fmt::print("lifted {}; cleared {} and {}\n", count_of(drains_, "drain"),
                count_of(nodes_, "node"), count_of(jobs_, "job"));
@@ -65,6 +110,68 @@ class ReleaseCommand : public Command {
     }
   }
 
+  // Gathers what speaks against giving the nodes back.
+  void examine(const std::vector<ClusterNode>& drained, const ClusterSetup& setup) {
+    Settings settings;
+    try {
+      settings = readable_settings(site_.settings_path());
+    } catch (const InputError&) {
+      return complain("the settings cannot be read, so the drains are lifted with no check");
+    }
+    if (!site_.database().empty()) settings.store.database = site_.database();
+    if (!settings.drain.check.empty()) check(settings, drained);
+    try {
+      state_ = load_state(Store(settings.store.database, Store::Access::read));
+      ControllerLog log;
+      while (!log.read(setup.log_file, state_.controller_log)) continue;
+    } catch (const Error& error) {
+      complain(error.what() + std::string("; an epilog's failure on a drained node goes unseen"));
+    }
+  }
+
+  void check(const Settings& settings, const std::vector<ClusterNode>& drained) {
+    try {
+      require_trusted(site_.settings_path(), settings.store.database);
+      require_trusted(settings.drain.check, settings.store.database);
+      fmt::print("checking {} with {}\n", count_of(drained.size(), "node"), settings.drain.check);
+      std::fflush(stdout);
+      failed_checks_ = run_checks(settings, drained);
+    } catch (const Error& error) {
+      for (const ClusterNode& node : drained) {
+        failed_checks_[node.name] = std::string("could not be run: ") + error.what();
+      }
+    }
+  }
+
+  std::optional<OtherFault> other_fault(const ClusterNode& record) {
+    Node node;
+    node.memory = state_.nodes[record.name];
+    if (record.boot) node.memory.boot = record.boot;
+    read_slurm_state(record, node.facts);
+    node.facts.epilog_failed = state_.controller_log.failed_epilogs.count(record.name) > 0;
+    take_over(node, state_.fleet, current_time());
+    find_other_fault(node, current_time());
+    return node.memory.drain->other_fault;
+  }
+
+  // Adds to `change` what becomes of ueguard's drain.
+  void end_drain(const ClusterNode& node, NodeChange& change) {
+    if (const auto failure = failed_checks_.find(node.name); failure != failed_checks_.end()) {
+      complain(
+          fmt::format("{} stays drained, since its check {}; mend it and release again, or "
+                      "resume it with scontrol",
+                      node.name, failure->second));
+      change.comment.reset();
+      failed_ = true;
+    } else if (const auto fault = other_fault(node)) {
+      fmt::print("{} stays drained, since {}\n", node.name, describe(*fault));
+      change.state = NodeChange::State::drain;
+      change.reason = hand_over_reason(*fault);
+    } else {
+      change.state = NodeChange::State::undrain;
+    }
+  }
+
   void release_job(Cluster& cluster, const ClusterJob& seen) {
     // Someone may have written a comment since the view was read.
     const bool has_token = Token::find(seen.admin_comment) || Token::find(seen.comment);
@@ -88,15 +195,17 @@ class ReleaseCommand : public Command {
     const ClusterNode node = is_ours(holder_of(seen)) ? cluster.node(seen.name) : seen;
     NodeChange change = grade_change(node, Grade::ok).value_or(NodeChange());
     change.comment = if_changed(without_token(node.comment), node.comment);
-    const bool lifts = is_ours(holder_of(node));
-    if (lifts) change.state = NodeChange::State::undrain;
-    if (!lifts && !change.comment && !change.available_features) return;
+    if (is_ours(holder_of(node))) end_drain(node, change);
+    if (change.state == NodeChange::State::keep && !change.comment && !change.available_features)
+      return;
     cluster.change_nodes({node.name}, change);
     ++nodes_;
-    if (lifts) ++drains_;
+    if (change.state == NodeChange::State::undrain) ++drains_;
   }
 
   Site site_;
+  SavedState state_;
+  std::map<std::string, std::string> failed_checks_;
   std::size_t drains_ = 0;
   std::size_t nodes_ = 0;
   std::size_t jobs_ = 0;

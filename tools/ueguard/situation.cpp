@@ -29,6 +29,17 @@ std::string drain_obstacle(const Situation& situation, const AssessedNode& node)
   return !why.empty() || other.empty() ? why : "; " + std::string(other);
 }
 
+std::string drain_state(const AssessedNode& node) {
+  const DrainMemory& drain = *node.memory.drain;
+  std::string text =
+      node.facts.holder == Holder::ue ? "drained after a UE" : "drained on a prediction";
+  if (node.verdict.obstacle == Obstacle::check) {
+    text += drain.check_failure.empty() ? " that has faded; it awaits its check"
+                                        : " that has faded; its check failed";
+  }
+  return drain.other_fault ? text + "; " + describe(*drain.other_fault) : text;
+}
+
 std::string request_obstacle(const Situation& situation, const AssessedJob& job) {
   std::string why = obstacle(situation, situation.settings.checkpoint.mode, "checkpoint");
   if (!why.empty()) return why;
@@ -102,8 +113,7 @@ std::string Situation::node_state(std::size_t index) const {
   const AssessedNode& node = nodes[index];
   const Call call = node.verdict.call;
   const Holder holder = node.facts.holder;
-  if (holder == Holder::ue) return "drained after a UE";
-  if (holder == Holder::prediction) return "drained on a prediction";
+  if (is_ours(holder)) return drain_state(node);
   if (holder == Holder::admin || holder == Holder::health_check) {
     const bool pending = call == Call::ue && (!node.memory.drain || node.memory.drain->undone);
     return fmt::format("out of service by {}{}", holder == Holder::admin ? "an admin" : "NHC",

@@ -61,7 +61,10 @@ struct Machine {
       note_failed(nodes[action.subject], now);
     } else {
       note_done(action, nodes[action.subject], memory, now);
-      if (action.type == ActionType::drain_held) return;
+      for (const auto unmarked :
+           {ActionType::drain_held, ActionType::unhealthy, ActionType::check}) {
+        if (action.type == unmarked) return;
+      }
       nodes[action.subject].facts.last_action = PastAction{action.type, now};
     }
   }
@@ -257,6 +260,112 @@ TEST(a_drain_on_a_prediction_lasts_an_hour_and_the_core_says_when_to_ask_again) 
   EXPECT_EQ(machine.after(10min), "");
   EXPECT(machine.plan.next == kFirstNoon + 1h);
   EXPECT_EQ(machine.after(50min), "undrain 0");
+}
+
+// The first `count` nodes were drained on a prediction two hours ago, and their risk has just
+// faded.
+Machine with_faded_drains(std::size_t count, Check check) {
+  Machine machine;
+  for (const char* cap : {"max_nodes", "max_per_hour", "breaker"}) {
+    machine.settings.set("drain", cap, "100");
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    machine.log_errors(i, 2e-3);
+    machine.nodes[i].facts.check = check;
+  }
+  machine.after(0s);
+  EXPECT_EQ(machine.after(2h), "");
+  for (std::size_t i = 0; i < count; ++i) machine.replace_dimm(i);
+  return machine;
+}
+
+TEST(a_node_is_given_back_only_once_its_check_passes_and_failures_are_tried_ever_later) {
+  Machine machine = with_faded_drains(1, Check::idle);
+  Node& node = machine.nodes[0];
+  for (const Seconds wait : {5s, 10s, 20s}) {
+    EXPECT_EQ(machine.after(1s), "check 0");
+    node.facts.check = Check::running;
+    EXPECT_EQ(machine.after(1min), "");
+    node.facts.check = Check::idle;
+    note_check_failed(node, "exited with status 1", machine.now);
+    EXPECT_EQ(machine.after(wait - 1s), "");
+    EXPECT(machine.plan.next == machine.now + 1s);
+  }
+  node.facts.check = Check::passed;
+  EXPECT_EQ(machine.after(1s), "undrain 0");
+}
+
+TEST(a_check_that_passed_gives_back_no_node_that_had_a_ue_meanwhile) {
+  Machine machine = with_faded_drains(1, Check::passed);
+  machine.log_ue(0, 1s);
+  EXPECT_EQ(machine.after(1s), "keep-drained 0");
+}
+
+TEST(a_drain_whose_lifting_slurm_refused_is_still_the_same_drain) {
+  Machine machine = with_faded_drains(1, Check::unset);
+  machine.nodes[0].facts.last_action = PastAction{ActionType::undrain, machine.now};
+  machine.nodes[0].facts.history_known = false;
+  EXPECT_EQ(machine.after(1min), "undrain 0");
+}
+
+TEST(no_check_starts_during_a_pause) {
+  Machine machine = with_faded_drains(1, Check::idle);
+  machine.may_act = false;
+  EXPECT_EQ(machine.after(1s), "");
+}
+
+TEST(eight_checks_run_at_once_and_those_that_failed_wait_behind_the_rest) {
+  Machine machine = with_faded_drains(10, Check::running);
+  for (const std::size_t i : {0, 1, 8, 9}) machine.nodes[i].facts.check = Check::idle;
+  for (const std::size_t i : {0, 1}) note_check_failed(machine.nodes[i], "hung", machine.now);
+  EXPECT_EQ(machine.after(1min), "check 8, check 9");
+}
+
+TEST(a_node_whose_epilog_failed_is_left_to_an_admin_though_its_check_passes) {
+  Machine machine = with_faded_drains(1, Check::running);
+  NodeFacts& facts = machine.nodes[0].facts;
+  facts.epilog_failed = true;
+  EXPECT_EQ(machine.after(1s), "unhealthy 0");
+  facts.epilog_failed = false;
+  facts.reason_rewritten = true;
+  facts.check = Check::passed;
+  EXPECT_EQ(machine.after(1s), "hand-over 0");
+  EXPECT(facts.holder == Holder::admin);
+}
+
+TEST(a_reason_that_was_written_again_tells_of_a_failed_health_check) {
+  Machine machine = with_faded_drains(1, Check::unset);
+  machine.nodes[0].facts.reason_rewritten = true;
+  EXPECT_EQ(machine.after(1s), "unhealthy 0, hand-over 0");
+  EXPECT(machine.nodes[0].facts.holder == Holder::health_check);
+}
+
+TEST(a_node_that_is_like_the_rest_again_is_given_back_however_much_is_at_stake) {
+  Machine machine;
+  machine.nodes[0].facts.stake = {1e7};
+  machine.log_errors(0, 2e-3);
+  EXPECT_EQ(machine.after(0s), "drain 0");
+  machine.nodes[0].facts.hazard = machine.nodes[0].facts.lasting = kFleetRate * 2.5;
+  EXPECT_EQ(machine.after(2h), "");
+  machine.nodes[0].facts.hazard = machine.nodes[0].facts.lasting = kFleetRate;
+  EXPECT_EQ(machine.after(1min), "undrain 0");
+}
+
+TEST(an_engine_that_takes_a_drain_over_tells_a_failed_health_check_from_a_reason_with_no_mark) {
+  for (const bool failed : {false, true}) {
+    Machine machine = with_faded_drains(1, Check::unset);
+    machine.nodes[0].memory = {};
+    machine.nodes[0].facts.shown_threshold = Probability{0.024};
+    machine.nodes[0].facts.reason_rewritten = true;
+    machine.nodes[0].facts.reason_time = kFirstNoon + (failed ? 5min : 3s);
+    EXPECT_EQ(machine.after(1s), failed ? "unhealthy 0, hand-over 0" : "undrain 0");
+  }
+}
+
+TEST(a_drain_on_a_prediction_is_lifted_once_its_errors_are_forgotten) {
+  Machine machine = with_faded_drains(1, Check::unset);
+  machine.nodes[0].facts.history_known = false;
+  EXPECT_EQ(machine.after(1s), "undrain 0");
 }
 
 TEST(only_what_the_sites_own_history_bears_out_drains_on_a_prediction) {
