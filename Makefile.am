@@ -71,6 +71,7 @@ include predictor/simulate/Makefile.inc
 include predictor/trace/Makefile.inc
 include predictor/replay/Makefile.inc
 include predictor/backtest/Makefile.inc
+include predictor/report/Makefile.inc
 include plugin/Makefile.inc
 include predictor/fault/Makefile.inc
 include etc/Makefile.inc

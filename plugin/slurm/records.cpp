@@ -91,6 +91,15 @@ ClusterJob::State state_of(const slurm_job_info_t& record) {
   }
 }
 
+EndedJob to_ended_job(const slurm_job_info_t& record) {
+  using Outcome = EndedJob::Outcome;
+  const std::uint32_t state = record.job_state & JOB_STATE_BASE;
+  Outcome outcome = state == JOB_CANCELLED ? Outcome::cancelled : Outcome::other;
+  if (state == JOB_FAILED || state == JOB_NODE_FAIL) outcome = Outcome::failed;
+  return {record.job_id, from_epoch(record.start_time), from_epoch(record.end_time),
+          outcome,       text(record.admin_comment),    text(record.comment)};
+}
+
 // 0 if the setting in force is for a whole node.
 std::uint64_t megabytes_per_cpu(std::uint64_t of_partition, std::uint64_t of_site) {
   const std::uint64_t memory = of_partition != 0 ? of_partition : of_site;
@@ -241,9 +250,13 @@ void take_jobs(const job_info_msg_t& message, const slurm_conf_t& config,
     by_name[partitions.partition_array[p].name] = &partitions.partition_array[p];
   }
   view.jobs.clear();
+  view.ended_jobs.clear();
   for (std::size_t j = 0; j < message.record_count; ++j) {
     const slurm_job_info_t& record = message.job_array[j];
-    if (state_of(record) == ClusterJob::State::ended) continue;
+    if (state_of(record) == ClusterJob::State::ended) {
+      view.ended_jobs.push_back(to_ended_job(record));
+      continue;
+    }
     ClusterJob& job = view.jobs.emplace_back(to_job(record));
     job.nodes = node_indices(record.nodes, index);
     const auto partition = by_name.find(job.partition);

@@ -2,6 +2,7 @@ libpredictor_a_SOURCES += \
 	%D%/calibration.cpp %D%/calibration.hpp \
 	%D%/chart.cpp %D%/chart.hpp \
 	%D%/findings.cpp %D%/findings.hpp \
+	%D%/html.cpp %D%/html.hpp \
 	%D%/page.cpp %D%/page.hpp \
 	%D%/paper.cpp %D%/paper.hpp \
 	%D%/savings.cpp %D%/savings.hpp

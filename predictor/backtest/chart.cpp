@@ -52,6 +52,26 @@ Axis bar_axis(const std::vector<Bar>& bars, double width) {
   return axis;
 }
 
+std::string legend_of(const std::vector<Curve>& curves, double x) {
+  std::string body;
+  for (const Curve& curve : curves) {
+    body +=
+        fmt::format("<rect class='{}' x='{:.0f}' y='8' width='16' height='4'/>\n", curve.style, x);
+    body += svg_text(x + 21, 10, "start", curve.label);
+    x += 34 + kLetter * curve.label.size();
+  }
+  return body;
+}
+
+// The least of 1, 2, 5, 10, 20 and so on that is no smaller.
+double round_step(double least) {
+  const double unit = std::pow(10, std::floor(std::log10(std::max(least, 1.0))));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * unit >= least) return factor * unit;
+  }
+  return 10 * unit;
+}
+
 }  // namespace
 
 std::string escape_html(std::string_view text) {
@@ -60,6 +80,17 @@ std::string escape_html(std::string_view text) {
     safe += contains("<>&'\"", {&c, 1}) ? fmt::format("&#{};", int{c}) : std::string(1, c);
   }
   return safe;
+}
+
+// By the square root of a Poisson count, which has a deviation of a half.
+std::pair<double, double> likely_counts(double predicted) {
+  const double root = std::sqrt(predicted);
+  return {std::pow(std::max(root - 1, 0.0), 2), std::pow(root + 1, 2)};
+}
+
+Bar observed_bar(std::string label, std::size_t observed, double predicted) {
+  return {std::move(label), static_cast<double>(observed),
+          fmt::format("{} vs {:.1f}", observed, predicted), "ours", likely_counts(predicted)};
 }
 
 std::string bar_chart(std::string_view title, const std::vector<Bar>& bars, double width) {
@@ -104,7 +135,6 @@ std::string curve_chart(std::string_view title, const std::vector<Curve>& curves
   for (const double tick : {0.0, 0.2, 0.4, 0.6, 0.8, 1.0}) {
     body += svg_text(x(tick), kHeight - 10, "middle", format_number(tick));
   }
-  double legend = x.from;
   for (const Curve& curve : curves) {
     std::string points;
     for (std::size_t i = 0; i < curve.values.size(); ++i) {
@@ -112,12 +142,40 @@ std::string curve_chart(std::string_view title, const std::vector<Curve>& curves
           fmt::format("{:.1f},{:.1f} ", x(i / (curve.values.size() - 1.0)), y(curve.values[i]));
     }
     body += fmt::format("<polyline class='{}' points='{}'/>\n", curve.style, points);
-    body += fmt::format("<polyline class='{}' points='{:.0f},10 {:.0f},10'/>\n", curve.style,
-                        legend, legend + 16);
-    body += svg_text(legend + 21, 10, "start", curve.label);
-    legend += 34 + kLetter * curve.label.size();
   }
-  return svg(title, width, kHeight, body);
+  return svg(title, width, kHeight, body + legend_of(curves, x.from));
+}
+
+std::string column_chart(std::string_view title, const std::vector<std::string>& labels,
+                         const std::vector<Curve>& layers, double width) {
+  constexpr double kHeight = 200;
+  std::vector<double> tops(labels.size());
+  for (const Curve& layer : layers) {
+    for (std::size_t i = 0; i < tops.size(); ++i) tops[i] += layer.values[i];
+  }
+  const double most = std::max(*std::max_element(tops.begin(), tops.end()), 1.0);
+  const double step = round_step(most / 4);
+  const Axis y{0, step * std::ceil(most / step), kHeight - 26, 34};
+  const Axis x{0, static_cast<double>(labels.size()), 48, width - 10};
+  std::string body;
+  for (int line = 0; line * step <= y.most; ++line) {
+    body += svg_line(x.from, y(line * step), x.to, y(line * step), line == 0 ? "axis" : "grid");
+    body += svg_text(x.from - 6, y(line * step), "end", format_number(line * step));
+  }
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    for (std::size_t i = 0; i < tops.size(); tops[i] -= layer->values[i], ++i) {
+      if (layer->values[i] == 0) continue;
+      body += fmt::format(
+          "<rect class='{}' x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}'/>\n", layer->style,
+          x(i + 0.2), y(tops[i]), x(0.6) - x(0), y(0) - y(layer->values[i]));
+    }
+  }
+  const double room = kLetter * labels.front().size() + 24;
+  const auto every = static_cast<std::size_t>(std::ceil(room / (x(1) - x(0))));
+  for (std::size_t i = 0; i < labels.size() && x(i + 0.5) + room / 2 < width + 12; i += every) {
+    body += svg_text(x(i + 0.5), kHeight - 10, "middle", labels[i]);
+  }
+  return svg(title, width, kHeight, body + legend_of(layers, x.from));
 }
 
 }  // namespace ueguard

@@ -5,52 +5,13 @@
 #include <algorithm>
 
 #include "predictor/backtest/calibration.hpp"
-#include "predictor/backtest/chart.hpp"
+#include "predictor/backtest/html.hpp"
 #include "predictor/backtest/paper.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/replay/peers.hpp"
 
 namespace ueguard {
 namespace {
-
-constexpr double kWide = 900;
-constexpr double kNarrow = 430;
-
-constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>ueguard backtest</title>
-<style>
-:root { --ink: #1c2530; --soft: #55616e; --line: #d9dee4; --ours: #1668b3; --peer: #9aa5b1; }
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: #fff;
-       max-width: 900px; margin: 32px auto; padding: 0 20px; }
-h1 { font-size: 27px; line-height: 1.25; margin: 4px 0 12px; }
-h2 { font-size: 18px; margin: 30px 0 2px; }
-p { margin: 4px 0 10px; }
-.soft { color: var(--soft); font-size: 14px; }
-.caution { background: #fff6e0; border-left: 4px solid #d99400; padding: 8px 12px; }
-.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)); gap: 0 40px; }
-.scroll { overflow-x: auto; }
-.scroll svg { min-width: 640px; }
-svg { display: block; width: 100%; font-size: 13px; fill: var(--ink); }
-.ours { fill: var(--ours); stroke: var(--ours); }
-.inflated { fill: #cfe2f3; stroke: var(--ours); stroke-dasharray: 3 2; }
-.peer { fill: var(--peer); stroke: var(--peer); }
-.bound { fill: #fff; stroke: var(--peer); }
-.other { stroke: #c2571a; }
-polyline.ours, polyline.peer, polyline.other { fill: none; stroke-width: 2.5; }
-.whisker { stroke: var(--ink); stroke-width: 1.4; }
-.axis { stroke: var(--soft); }
-.grid { stroke: var(--line); }
-table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-numeric: tabular-nums; }
-th, td { text-align: right; padding: 3px 0 3px 12px; border-bottom: 1px solid var(--line); }
-th:first-child, td:first-child { text-align: left; padding-left: 0; }
-pre { background: #f3f5f7; padding: 12px 16px; overflow-x: auto; }
-section { break-inside: avoid; }
-</style>
-<p class="soft">ueguard backtest: the cost of uncorrected memory errors (UEs) and other failures</p>
-)";
 
 struct PolicyLook {
   std::string_view words;
@@ -71,32 +32,6 @@ constexpr std::array<PolicyLook, kPolicyNames.size()> kLooks{{
     {"ueguard: all three", "ours", true},
     {"Checkpoints with perfect foresight", "bound"},
 }};
-
-std::string paragraph(std::string_view style, std::string_view text) {
-  return fmt::format("<p class='{}'>{}</p>\n", style, escape_html(text));
-}
-
-std::string section(std::string_view title, std::string_view lead, const std::string& body) {
-  return fmt::format("<section>\n<h2>{}</h2>\n{}{}</section>\n", title, paragraph("soft", lead),
-                     body);
-}
-
-std::string scrolling(const std::string& body) {
-  return "<div class='scroll'>" + body + "</div>\n";
-}
-
-// The first row is the header.
-std::string html_table(const std::vector<std::vector<std::string>>& rows) {
-  std::string html = "<table>\n";
-  for (const auto& row : rows) {
-    html += "<tr>";
-    for (const std::string& cell : row) {
-      html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escape_html(cell));
-    }
-    html += "</tr>\n";
-  }
-  return scrolling(html + "</table>");
-}
 
 std::string savings_section(const Backtest& backtest, bool partial) {
   std::vector<Bar> bars;
@@ -140,12 +75,8 @@ std::string calibration_section(const Backtest& backtest) {
   for (const CalibrationBand& band :
        calibration_of(backtest.inputs.timeline, backtest.options.lead_time)) {
     const double one_in = band.node_hours / 24 / band.expected_ues;
-    // The range of a Poisson count, by its square root, which has a deviation of a half.
-    const double root = std::sqrt(band.expected_ues);
-    bars.push_back({band.node_hours > 0 ? "1 in " + format_amount(one_in) : "other",
-                    static_cast<double>(band.observed_ues),
-                    fmt::format("{} vs {:.1f}", band.observed_ues, band.expected_ues), "ours",
-                    std::pair(std::pow(std::max(root - 1, 0.0), 2), std::pow(root + 1, 2))});
+    bars.push_back(observed_bar(band.node_hours > 0 ? "1 in " + format_amount(one_in) : "other",
+                                band.observed_ues, band.expected_ues));
   }
   return section(
       "Calibration",
@@ -203,16 +134,15 @@ std::string figures_section(const Backtest& backtest, const BacktestFindings& fi
   }
   std::string inputs;
   for (const std::string& input : findings.inputs) inputs += input + " ";
-  return section("What was replayed", inputs, html_table(rows));
+  return section("What was replayed", inputs, html_table(rows, {"name", "name"}));
 }
 
 }  // namespace
 
 std::string page_of(const Backtest& backtest, const BacktestFindings& findings) {
-  std::string html = fmt::format("{}<h1>{}</h1>\n", kPageHead, escape_html(findings.verdict));
   std::string details;
   for (const std::string& detail : findings.details) details += detail + " ";
-  html += paragraph("details", details);
+  std::string html = paragraph("details", details);
   html += paragraph("soft", findings.assumptions);
   for (const std::string& caution : findings.cautions) html += paragraph("caution", caution);
   const bool any_loss = backtest.replay[Policy::none].lost().value > 0;
@@ -226,7 +156,9 @@ std::string page_of(const Backtest& backtest, const BacktestFindings& findings) 
               fmt::format("For ueguard.conf. They are those with which the policy {} was replayed.",
                           name_of(findings.recommended)),
               "<pre>" + escape_html(findings.settings) + "</pre>\n");
-  return html + "</html>\n";
+  return html_page("ueguard backtest",
+                   "the cost of uncorrected memory errors (UEs) and other failures",
+                   findings.verdict, html);
 }
 
 }  // namespace ueguard

@@ -97,6 +97,19 @@ struct ClusterJob {
   std::optional<Time> read;
 };
 
+// Slurm lists a job for MinJobAge after its end.
+struct EndedJob {
+  // `other`: it completed, or was stopped at a limit or for another job.
+  enum class Outcome { failed, cancelled, other };
+
+  std::uint32_t number = 0;
+  Time start;
+  Time end;
+  Outcome outcome = Outcome::other;
+  std::string admin_comment;
+  std::string comment;
+};
+
 struct ClusterStep {
   std::uint32_t number = 0;
   std::string name;
@@ -153,6 +166,7 @@ struct ClusterView {
   std::vector<ClusterNode> nodes;
   // Those that have not ended.
   std::vector<ClusterJob> jobs;
+  std::vector<EndedJob> ended_jobs;
 };
 
 }  // namespace ueguard

@@ -4,6 +4,8 @@ libpredictor_a_SOURCES += \
 	%D%/controller_log.cpp %D%/controller_log.hpp \
 	%D%/deaths.cpp %D%/deaths.hpp \
 	%D%/engine.cpp %D%/engine.hpp \
+	%D%/event_counter.cpp %D%/event_counter.hpp \
+	%D%/failures.cpp %D%/failures.hpp \
 	%D%/job_actions.cpp \
 	%D%/job_comments.cpp \
 	%D%/job_facts.cpp %D%/job_facts.hpp \
@@ -12,12 +14,15 @@ libpredictor_a_SOURCES += \
 	%D%/node_actions.cpp \
 	%D%/node_checks.cpp %D%/node_checks.hpp \
 	%D%/node_facts.cpp %D%/node_facts.hpp \
+	%D%/recorder.cpp %D%/recorder.hpp \
 	%D%/request.cpp %D%/request.hpp \
 	%D%/rereading.cpp %D%/rereading.hpp \
 	%D%/review.cpp %D%/review.hpp \
+	%D%/run_recorder.cpp \
 	%D%/saved_state.cpp %D%/saved_state.hpp \
 	%D%/saved_state_1.cpp %D%/saved_state_1.hpp \
 	%D%/session.cpp %D%/session.hpp \
+	%D%/settling.cpp \
 	%D%/site_check.cpp %D%/site_check.hpp \
 	%D%/slurm_fields.cpp %D%/slurm_fields.hpp \
 	%D%/stakes.cpp \

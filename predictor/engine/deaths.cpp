@@ -31,14 +31,6 @@ std::vector<Tenants> tenants_by_node(const ClusterView& view) {
   return tenants;
 }
 
-std::string user_name(std::uint32_t user) {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 4096> text{};
-  ::getpwuid_r(user, &entry, text.data(), text.size(), &found);
-  return found != nullptr ? found->pw_name : std::to_string(user);
-}
-
 // A drained node keeps its Reason when it dies, so only the job that it had tells that apart from
 // its being switched off for a repair.
 std::optional<std::string_view> cause_of_down(const ClusterNode& node, bool had_jobs) {
@@ -48,6 +40,14 @@ std::optional<std::string_view> cause_of_down(const ClusterNode& node, bool had_
 }
 
 }  // namespace
+
+std::string user_name(std::uint32_t user) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> text{};
+  ::getpwuid_r(user, &entry, text.data(), text.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(user);
+}
 
 std::vector<Death> DeathDetector::look_at(const ClusterView& view, Time now) {
   const std::vector<Tenants> tenants = tenants_by_node(view);

@@ -37,6 +37,9 @@ class DeathDetector {
   std::unordered_map<std::string, Working> working_;
 };
 
+// The login name, or else the number.
+std::string user_name(std::uint32_t user);
+
 // Stores them as failures, each under the host that its node's logs go by.
 void store_deaths(const std::vector<Death>& deaths, const ClusterView& view,
                   const std::vector<AssessedNode>& nodes, const Fleet& fleet, Store& store);

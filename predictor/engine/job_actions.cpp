@@ -176,15 +176,6 @@ void tell_of_earlier_ends(Review& review) {
   }
 }
 
-// The Comment is the user's text, so it counts only for a job that opted in and that Slurm has
-// requeued.
-bool has_requeued_itself(const ClusterJob& job) {
-  if (job.restarts == 0) return false;
-  const Terms terms = terms_in_force(
-      readable_terms(Token::find(job.admin_comment).value_or(Token())), last_protection(job));
-  return terms.checkpoint && (terms.requeue || reported_requeue(job.comment));
-}
-
 // When its nodes are clear, Slurm dates a requeued job anew, up to a second ahead, and holds it
 // back from then. Any other start time is someone's wish.
 bool waits_out_requeue_delay(const ClusterJob& job, Time now) {

@@ -127,6 +127,21 @@ std::vector<AssessedJob> gather_jobs(const ClusterView& view,
   return jobs;
 }
 
+double share_of_nodes(const ClusterJob& job, const ClusterView& view) {
+  double cpus = 0;
+  for (const std::size_t i : job.nodes) cpus += view.nodes[i].cpus;
+  return std::min(1.0, job.cpus / std::max(cpus, 1.0));
+}
+
+// The Comment is the user's text, so it counts only for a job that opted in and that Slurm has
+// requeued.
+bool has_requeued_itself(const ClusterJob& job) {
+  if (job.restarts == 0) return false;
+  const Terms terms = terms_in_force(
+      readable_terms(Token::find(job.admin_comment).value_or(Token())), last_protection(job));
+  return terms.checkpoint && (terms.requeue || reported_requeue(job.comment));
+}
+
 void remember_jobs(const ClusterView& view, const std::vector<AssessedJob>& jobs,
                    SavedState& state) {
   std::map<std::string, SavedJob> kept;

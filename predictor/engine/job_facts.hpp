@@ -26,6 +26,12 @@ std::vector<AssessedJob> gather_jobs(const ClusterView& view,
                                      const std::vector<AssessedNode>& nodes,
                                      const SavedState& state, const Settings& settings, Time now);
 
+// The share of its nodes that a job occupies.
+double share_of_nodes(const ClusterJob& job, const ClusterView& view);
+
+// Whether it was requeued, and is one that stops when it has saved.
+bool has_requeued_itself(const ClusterJob& job);
+
 // Puts the jobs' memories back, and forgets the jobs that have ended.
 void remember_jobs(const ClusterView& view, const std::vector<AssessedJob>& jobs,
                    SavedState& state);

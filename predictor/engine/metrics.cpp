@@ -84,9 +84,23 @@ void add_job_metrics(MetricsText& metrics, const Review& review) {
                 exposure.value * 3600);
 }
 
+void add_event_metrics(MetricsText& metrics, const EventCounts& events) {
+  metrics.family("errors_total", "Memory errors, corrected (ce) and uncorrected (ue).", "counter");
+  for (const CauseKind cause : kMemoryCauses) {
+    const std::string label = metric_label("cause", name_of(cause)) + ",";
+    metrics.sample(events.ces[cause], label + metric_label("kind", name_of(Kind::ce)));
+    metrics.sample(events.ues[cause], label + metric_label("kind", name_of(Kind::ue)));
+  }
+  metrics.family("failures_total", "Failures, by cause. Each crash and each outage counts once.",
+                 "counter");
+  for (const CauseKind cause : kCauses) {
+    metrics.sample(events.failures[cause], metric_label("cause", name_of(cause)));
+  }
+}
+
 }  // namespace
 
-std::string format_metrics(const Review& review) {
+std::string format_metrics(const Review& review, const EventCounts& events) {
   MetricsText metrics;
   metrics.gauge("last_review_timestamp_seconds", "When the engine last looked at the cluster.",
                 to_epoch(review.now));
@@ -100,6 +114,7 @@ std::string format_metrics(const Review& review) {
   add_node_metrics(metrics, review);
   add_cause_metrics(metrics, review);
   add_job_metrics(metrics, review);
+  add_event_metrics(metrics, events);
   // An alert on an increase needs the zero before it.
   auto totals = review.state.totals;
   for (const char* action : {"checkpoint", "drain", "would-drain"}) totals.emplace(action, 0);

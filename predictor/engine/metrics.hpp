@@ -3,10 +3,11 @@
 
 #include <string>
 
+#include "predictor/engine/event_counter.hpp"
 #include "predictor/engine/review.hpp"
 
 namespace ueguard {
 
-std::string format_metrics(const Review& review);
+std::string format_metrics(const Review& review, const EventCounts& events);
 
 }  // namespace ueguard

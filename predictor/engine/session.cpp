@@ -221,6 +221,7 @@ std::vector<std::string> Session::review_in_charge() {
   steer(review);
   review_jobs(review);
   record_deaths(review);
+  keep_records(review);
   show_figures(review, started);
   if (last_review_) {
     add_to_stakes(review,
@@ -228,9 +229,7 @@ std::vector<std::string> Session::review_in_charge() {
   }
   last_review_ = started;
   if (Clock::now() >= next_state_save_) save_engine_state();
-  if (!settings_.metrics.file.empty()) {
-    review.attempt([&] { replace_file(settings_.metrics.file, format_metrics(review)); });
-  }
+  if (!settings_.metrics.file.empty()) write_metrics(review);
   plan_next_review(review);
   return review.failures;
 }
@@ -263,6 +262,23 @@ void Session::record_deaths(Review& review) {
   review.attempt([&] {
     if (!last_review_) note_start_of_watching(store_, review.now);
     store_deaths(deaths, review.view, review.nodes, risk_.fleet(), store_);
+  });
+}
+
+// A recorder whose commit has failed is dropped, and the next goes on from what the store has.
+void Session::keep_records(Review& review) {
+  review.attempt([&] {
+    auto recorder = recorder_ ? std::move(recorder_) : std::make_unique<Recorder>(store_);
+    recorder->record(review);
+    recorder_ = std::move(recorder);
+  });
+}
+
+void Session::write_metrics(Review& review) {
+  review.attempt(
+      [&] { event_counter_.count(store_, risk_.fleet(), review.nodes.size(), review.now); });
+  review.attempt([&] {
+    replace_file(settings_.metrics.file, format_metrics(review, event_counter_.totals()));
   });
 }
 

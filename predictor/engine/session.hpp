@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "predictor/engine/deaths.hpp"
+#include "predictor/engine/event_counter.hpp"
+#include "predictor/engine/recorder.hpp"
 #include "predictor/engine/review.hpp"
 #include "predictor/engine/status_file.hpp"
 #include "predictor/engine/view_loader.hpp"
@@ -56,6 +58,8 @@ class Session {
   void steer(Review& review);
   void save_engine_state();
   void record_deaths(Review& review);
+  void keep_records(Review& review);
+  void write_metrics(Review& review);
   void retrain_if_due(Time now);
   void show_figures(Review& review, Clock::time_point started);
   void plan_next_review(const Review& review);
@@ -75,6 +79,8 @@ class Session {
   ViewLoader loader_;
   DeathDetector death_detector_;
   ControllerLog controller_log_;
+  std::unique_ptr<Recorder> recorder_;
+  EventCounter event_counter_;
   Switches switches_;
   // What the store was last told of the nodes' names.
   std::optional<std::size_t> slurm_names_hash_;

@@ -1,20 +1,7 @@
 // What the running jobs put at stake on each partition's nodes.
-#include <algorithm>
-
 #include "predictor/engine/review.hpp"
 
 namespace ueguard {
-namespace {
-
-// The share of its nodes that a job occupies.
-double share_of_nodes(const ClusterJob& job, const ClusterView& view) {
-  double cpus = 0;
-  for (const std::size_t i : job.nodes) cpus += view.nodes[i].cpus;
-  return std::min(1.0, job.cpus / std::max(cpus, 1.0));
-}
-
-}  // namespace
-
 void add_to_stakes(Review& review, Duration elapsed) {
   const Settings& settings = review.parameters.settings;
   auto& stakes = review.state.stakes;

@@ -7,14 +7,9 @@
 namespace ueguard {
 namespace {
 
-// How far a node's clock may run ahead of the controller's.
-constexpr Seconds kClockSlack = 1min;
 // The controller calls a job running before its nodes have resumed it, and they drop a signal
 // until they have.
 constexpr Seconds kResumeTakes{5};
-// A later report is taken for a checkpoint that the job would have made anyway, unless its cost is
-// known to be as long.
-constexpr Seconds kLatestAnswer = 1h;
 // A rest doubles so many times at most.
 constexpr std::uint32_t kUnansweredDoublings = 2;
 constexpr std::uint32_t kRequeueDoublings = 6;
@@ -44,8 +39,7 @@ bool reports(const Job& job) { return job.memory.last_report || job.facts.must_r
 void time_answer(Job& job, Time answered) {
   JobMemory& memory = job.memory;
   const Duration took = answered - *memory.asked + 1s;
-  if (job.facts.times_itself || took <= 0s ||
-      took > std::max<Duration>(kLatestAnswer, 2 * job.cost())) {
+  if (job.facts.times_itself || took <= 0s || took > latest_answer(job.cost())) {
     return;
   }
   memory.measured_cost = next_measured_cost(memory.measured_cost, took);

@@ -1,9 +1,18 @@
 // How a job's memory follows its requests and reports.
 #pragma once
 
+#include <algorithm>
+
 #include "predictor/policy/job.hpp"
 
 namespace ueguard {
+
+// How far a node's clock may run ahead of the controller's.
+inline constexpr Seconds kClockSlack = 1min;
+
+// A report that comes later after a request is taken for a checkpoint that the job would have made
+// anyway.
+inline Duration latest_answer(Duration cost) { return std::max<Duration>(1h, 2 * cost); }
 
 // Returns whether a request has just turned out to be unanswered.
 bool follow_requests(Job& job, const Parameters& parameters, Time now);

@@ -15,8 +15,6 @@
 namespace ueguard {
 namespace {
 
-constexpr std::uint32_t kStormCes = 50;
-
 struct Labelled {
   Evidence evidence;
   Label label = Label::none;

@@ -20,7 +20,10 @@ struct DrainChange {
   bool drained = false;
 };
 
-// Finds when each node has had 50 CEs in the last day, at which today's tools drain it.
+// Today's tools drain a node at so many CEs in a day.
+inline constexpr std::uint32_t kStormCes = 50;
+
+// Finds when each node has had that many in the last day.
 class StormFinder {
  public:
   // In order of time.

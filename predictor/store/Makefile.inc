@@ -5,12 +5,14 @@ libpredictor_a_SOURCES += \
 	%D%/forgetting.cpp %D%/forgetting.hpp \
 	%D%/format_1.cpp \
 	%D%/identity.cpp %D%/identity.hpp \
+	%D%/job_records.cpp %D%/job_records.hpp \
 	%D%/label_table.cpp %D%/label_table.hpp \
 	%D%/mending.cpp \
 	%D%/merge.cpp %D%/merge.hpp \
 	%D%/node_names.cpp %D%/node_names.hpp \
 	%D%/models.cpp %D%/models.hpp %D%/format_1_blob.hpp \
 	%D%/node_pattern.cpp %D%/node_pattern.hpp \
+	%D%/node_records.cpp %D%/node_records.hpp \
 	%D%/own_files.cpp %D%/own_files.hpp \
 	%D%/pairing.cpp %D%/pairing.hpp \
 	%D%/report.cpp %D%/report.hpp \

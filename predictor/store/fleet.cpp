@@ -163,6 +163,21 @@ Fleet Store::fleet() const {
   return fleet;
 }
 
+std::vector<std::pair<SlotId, Time>> Store::emptied_slots() const {
+  std::vector<std::pair<SlotId, Time>> emptied;
+  // Most nodes have only ever had one listing.
+  Query row(*database_,
+            "SELECT place, time FROM (SELECT place, (SELECT min(time) FROM inventories"
+            "   WHERE node = owner AND time > listed) AS time"
+            " FROM (SELECT coalesce(same_as, slot) AS place, i.node AS owner, max(i.time) AS listed"
+            "  FROM inventories i JOIN modules USING (listing) JOIN slots ON slots.id = slot"
+            "  WHERE i.node IN (SELECT node FROM inventories GROUP BY node"
+            "   HAVING min(listing) != max(listing))"
+            "  GROUP BY place)) WHERE time NOT NULL");
+  while (row.next()) emptied.emplace_back(row.get<SlotId>(0), row.get<Time>(1));
+  return emptied;
+}
+
 std::vector<SlotDetails> Store::slot_details() const {
   std::vector<SlotDetails> details;
   reading([&] {

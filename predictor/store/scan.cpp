@@ -5,6 +5,7 @@
 #include <map>
 #include <queue>
 #include <unordered_map>
+#include <utility>
 
 #include "predictor/store/pairing.hpp"
 #include "predictor/store/sqlite.hpp"
@@ -246,6 +247,13 @@ std::optional<Time> Store::first_event(Time from) const {
 }
 
 int Store::count_nodes_with_events(TimeRange range, int most) const {
+  // Where events are few, their index is far quicker than a search of every node.
+  const auto indexed = database_->value<int>(
+      "SELECT count(*) FROM (SELECT DISTINCT node FROM reports INDEXED BY reports_by_kind"
+      " WHERE kind > 0 AND kind IN (1, 2, 3, 4) AND time >= ? AND time < ? AND counted"
+      " AND earlier IS NULL LIMIT ?)",
+      range.from, range.to, most);
+  if (indexed == most) return most;
   return database_
       ->value<int>(
           "SELECT count(*) FROM (SELECT 1 FROM nodes WHERE last_event >= ?1 AND first_event < ?2"
@@ -275,6 +283,28 @@ void Store::scan_as_logged(const std::vector<NodeId>& nodes, TimeRange range,
 
 void Store::scan_ues(TimeRange range, const EventVisitor& visit) const {
   scan_kind(*database_, Kind::ue, range, visit);
+}
+
+void Store::scan_warnings(TimeRange range, const EventVisitor& visit) const {
+  scan_kind(*database_, Kind::ue_warning, range, visit);
+}
+
+void Store::scan_corrected(TimeRange range,
+                           const std::function<void(SlotId, Time, std::uint32_t)>& visit) const {
+  // Errors come in runs on one slot.
+  std::optional<SlotId> label;
+  SlotId slot = 0;
+  Query row(*database_,
+            "SELECT slot, time, count FROM nodes CROSS JOIN reports ON node = id"
+            " WHERE last_event >= ?1 AND time >= ?1 AND time < ?2 AND +kind = 0 AND counted",
+            range.from, range.to);
+  while (row.next()) {
+    if (const auto next = row.get<SlotId>(0); std::exchange(label, next) != next) {
+      slot =
+          database_->value<SlotId>("SELECT same_as FROM slots WHERE id = ?", next).value_or(next);
+    }
+    visit(slot, row.get<Time>(1), row.get<std::uint32_t>(2));
+  }
 }
 
 void Store::scan_failures(TimeRange range, const EventVisitor& visit) const {

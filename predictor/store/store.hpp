@@ -134,6 +134,9 @@ class Store {
   Fleet fleet() const;
   // By SlotId.
   std::vector<SlotDetails> slot_details() const;
+  // The slots that had a module and are missing from their node's latest inventory, with the time
+  // of the first inventory that they were missing from.
+  std::vector<std::pair<SlotId, Time>> emptied_slots() const;
   // Replaces the site's table from kernel labels to slots.
   void set_labels(const std::vector<LabelRule>& rules);
   // From `time` on, the slot holds another module.
@@ -153,9 +156,13 @@ class Store {
                   const EventVisitor& visit) const;
   // Only the UEs, without reading the rest.
   void scan_ues(TimeRange range, const EventVisitor& visit) const;
-  // Likewise the failures, and the GPUs' UEs, warnings and failures.
+  // Likewise the warnings, the failures, and the GPUs' UEs, warnings and failures.
+  void scan_warnings(TimeRange range, const EventVisitor& visit) const;
   void scan_failures(TimeRange range, const EventVisitor& visit) const;
   void scan_gpu_faults(TimeRange range, const EventVisitor& visit) const;
+  // Only the slots, times and counts of the corrected errors, node by node. It is the quickest.
+  void scan_corrected(TimeRange range,
+                      const std::function<void(SlotId, Time, std::uint32_t)>& visit) const;
   // scan_nodes() with the times and labels of the logs.
   void scan_as_logged(const std::vector<NodeId>& nodes, TimeRange range,
                       const EventVisitor& visit) const;

@@ -122,6 +122,33 @@ CREATE TABLE IF NOT EXISTS losses (time INTEGER NOT NULL, what TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS blobs (name TEXT PRIMARY KEY, bytes BLOB NOT NULL);
 )sql";
 
+// The engine's records for `ueguard report`; job_records.hpp and node_records.hpp explain the
+// columns. A store of format 2 may have none of these tables yet.
+constexpr const char* kRecordTables = R"sql(
+-- stage: 0 while it runs, 1 once it has ended, 2 once it is part of job_days.
+CREATE TABLE IF NOT EXISTS job_runs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, stage INTEGER, seen INTEGER, state INTEGER,
+  is_protected INTEGER, worked INTEGER, protected_time INTEGER, own_save INTEGER,
+  last_report INTEGER, number INTEGER NOT NULL, restarts INTEGER NOT NULL, start INTEGER NOT NULL,
+  size REAL NOT NULL, job TEXT NOT NULL, name TEXT NOT NULL, user TEXT NOT NULL,
+  partition_name TEXT NOT NULL, nodes TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS job_runs_by_stage ON job_runs (stage, seen);
+CREATE TABLE IF NOT EXISTS requested_checkpoints (
+  run INTEGER, asked INTEGER, state INTEGER NOT NULL, seconds REAL NOT NULL, size REAL NOT NULL,
+  worked INTEGER NOT NULL, PRIMARY KEY (run, asked)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS job_days (
+  day INTEGER, user TEXT, partition_name TEXT, first INTEGER NOT NULL, last INTEGER NOT NULL,
+  node_hours REAL NOT NULL, protected REAL NOT NULL,
+  PRIMARY KEY (day, user, partition_name)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS node_states (
+  node TEXT NOT NULL, time INTEGER NOT NULL, host TEXT NOT NULL, partitions TEXT NOT NULL,
+  grade INTEGER NOT NULL, idle INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS watched_hours (
+  first INTEGER PRIMARY KEY, last INTEGER NOT NULL, ok_hours REAL, ok_predicted REAL,
+  fair_hours REAL, fair_predicted REAL, risk_hours REAL, risk_predicted REAL);
+)sql";
+constexpr std::size_t kRecordTableCount = 5;
+
 // Views hold no data, so they can change without a new format.
 constexpr std::string_view kViews = R"sql(
 DROP VIEW IF EXISTS event_details;
@@ -202,17 +229,24 @@ std::vector<std::string> missing(Database& database, std::string_view sql, std::
 
 }  // namespace
 
-void create_tables(Database& database) { database.script(kTables); }
+void create_tables(Database& database) {
+  database.script(kTables);
+  database.script(kRecordTables);
+}
 
 std::vector<std::string> missing_tables(Database& database) {
-  return missing(database, kTables, "CREATE TABLE IF NOT EXISTS ");
+  constexpr std::string_view kWords = "CREATE TABLE IF NOT EXISTS ";
+  std::vector<std::string> names = missing(database, kTables, kWords);
+  const std::vector<std::string> records = missing(database, kRecordTables, kWords);
+  if (records.size() < kRecordTableCount) names.insert(names.end(), records.begin(), records.end());
+  return names;
 }
 
 void update_views(Database& database) {
   const std::uint32_t checksum = XXH32(kViews.data(), kViews.size(), 0);
   if (database.value<std::uint32_t>("SELECT value FROM counters WHERE name = 'views'") ==
           checksum &&
-      missing(database, kTables + std::string(kViews), " EXISTS ").empty()) {
+      missing(database, kTables + (kRecordTables + std::string(kViews)), " EXISTS ").empty()) {
     return;
   }
   database.writing([&] {

@@ -30,7 +30,7 @@ complete_words() {
 }
 
 @test "bash completes commands and options" {
-  [[ $(complete_words re) == 'release resume replaced request' ]]
+  [[ $(complete_words re) == 'release report resume replaced request' ]]
   [[ $(complete_words status --c) == '--config --csv' ]]
 }
 

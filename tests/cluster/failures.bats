@@ -43,3 +43,53 @@ xid() {
   kill -CONT "$(<n4.pid)"
   drained_are n3
 }
+
+# figure TABLE COLUMN [ROW]
+figure() {
+  ueguard report --json | python3 -c 'import json, sys
+print(json.load(sys.stdin)[sys.argv[1]][int(sys.argv[3])][sys.argv[2]])' "$1" "$2" "${3:-0}"
+}
+
+# takes_about NODE_HOURS NODES SECONDS
+takes_about() {
+  awk -v got="$1" -v nodes="$2" -v want="$3" 'BEGIN { off = got * 3600 / nodes - want; exit !(off * off < 0.01) }' ||
+    { echo "$1 node-hours are not $3 s on $2 nodes" >&2 && return 1; }
+}
+
+@test "a job that saves on request and then loses a node has its figures in the report" {
+  start_guarded --slurm SlurmdTimeout=6 policy.time_scale=36000 checkpoint.min_interval=3s checkpoint.max_share=1%
+  cat >saver.sh <<'END'
+#!/bin/bash
+trap 'sleep 2; ueguard checkpointed' USR1
+while :; do sleep 0.1; done
+END
+  job=$(submit -w n1,n2 --exclusive --no-requeue --ue-checkpoint=B:USR1 --ue-cost=1min saver.sh)
+  bystander=$(submit -J '<i>=x' -w n3 --exclusive --wrap 'sleep 600')
+  eventually job_is "$bystander" RUNNING
+  log_error n3 UE
+  log_error n2 CE
+  eventually shows saved= job_field "$job" admin_comment
+  saved=$(date -d "$(job_field "$job" admin_comment | grep -oP 'saved=\K[^,}]*')" +%s)
+  eventually shows 'timed checkpoints,1,' ueguard report --table savings --csv
+  # The engine that sees the death has only the store to go by.
+  kill -KILL "$(engine_pid)"
+  reviewed
+  kill -KILL "$(<n2.pid)"
+  PATIENCE=120 eventually job_is "$job" NODE_FAIL
+  eventually shows "other,n2,$job,saver.sh,$(id -un)," ueguard report --table losses --csv
+
+  start=$(SLURM_TIME_FORMAT=%s job_field "$job" StartTime) end=$(SLURM_TIME_FORMAT=%s job_field "$job" EndTime)
+  takes_about "$(figure losses kept_node_hours)" 2 $((saved - start))
+  takes_about "$(figure losses lost_node_hours)" 2 $((end - saved))
+  takes_about "$(figure summary protected_node_hours)" 2 $((end - start))
+  asked=$(date -d "$(ueguard decisions --csv --job "$job" | awk -F, '$2 == "checkpoint" { print $1 }')" +%s)
+  takes_about "$(figure summary checkpoint_node_hours)" 2 $((saved - asked))
+  has "$(ueguard report --table causes --csv)" dram,1,1,0,0 other,1,1,1,
+  [[ $(figure jobs job) == "$bystander" && $(figure replacements node) == n3 ]]
+  ueguard report --html page.html
+  has "$(<page.html)" '&#60;i&#62;=x'
+
+  reviewed
+  has "$(<ueguard.prom)" $'ueguard_failures_total{cause="dram"} 1\n' $'ueguard_failures_total{cause="other"} 1\n' \
+    $'ueguard_errors_total{cause="dram",kind="ce"} 1\n'
+}

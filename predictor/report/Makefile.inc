@@ -1,0 +1,23 @@
+libpredictor_a_SOURCES += \
+	%D%/balance.cpp \
+	%D%/failure_tables.cpp \
+	%D%/inputs.cpp %D%/inputs.hpp \
+	%D%/module_lives.cpp %D%/module_lives.hpp \
+	%D%/part_rates.cpp \
+	%D%/predictions.cpp \
+	%D%/replacements.cpp \
+	%D%/report.cpp %D%/report.hpp \
+	%D%/report_page.cpp \
+	%D%/tables.hpp \
+	%D%/unprotected.cpp \
+	%D%/work.cpp %D%/work.hpp
+
+ueguard_SOURCES += tools/ueguard/report.cpp
+
+unit_tests_SOURCES += \
+	tests/unit/report/modules_test.cpp \
+	tests/unit/report/recording_test.cpp \
+	tests/unit/report/site.hpp
+
+dist_doc_DATA += docs/report.md
+dist_man_MANS += man/ueguard-report.1

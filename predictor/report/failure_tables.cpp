@@ -1,0 +1,221 @@
+// The failures of a period and their cost: by cause, partition, week, job and node.
+#include <fmt/core.h>
+
+#include "predictor/backtest/html.hpp"
+#include "predictor/domain/text.hpp"
+#include "predictor/report/tables.hpp"
+#include "predictor/risk/history.hpp"
+
+namespace ueguard {
+namespace {
+
+// The hazards' causes, and outages apart from the other failures.
+constexpr std::array<std::string_view, 4> kReportedCauses{"dram", "gpu", "other", "outage"};
+using SumsByCause = std::array<FailureSum, kReportedCauses.size()>;
+
+std::size_t reported_cause(const Evidence& failure) {
+  return failure.type == Evidence::Type::ue ? static_cast<std::size_t>(failure.cause) : 3;
+}
+
+FailureSum& operator+=(FailureSum& sum, const FailureSum& more) {
+  return sum = {sum.failures + more.failures, sum.watched + more.watched, sum.jobs + more.jobs,
+                sum.lost + more.lost};
+}
+
+FailureSum total_of(const SumsByCause& sums) {
+  FailureSum total;
+  for (const FailureSum& sum : sums) total += sum;
+  return total;
+}
+
+// 1970 began on a Thursday.
+Time monday_of(Time time) { return std::chrono::floor<Weeks>(time + Days(3)) - Days(3); }
+
+std::vector<ReportColumn> columns_by_cause(ReportColumn key) {
+  return {std::move(key),         {"failures", "Failures"},
+          {"dram", "DRAM"},       {"gpu", "GPU"},
+          {"other", "Other"},     {"outages", "Outages"},
+          {"jobs", "Jobs ended"}, {"lost_node_hours", "Node-hours lost"}};
+}
+
+std::vector<ReportValue> row_by_cause(std::string key, const SumsByCause& sums) {
+  const FailureSum total = total_of(sums);
+  return {std::move(key),   total.failures,   sums[0].failures,   sums[1].failures,
+          sums[2].failures, sums[3].failures, total.known_jobs(), total.known_loss()};
+}
+
+template <class Key>
+std::vector<std::pair<Key, SumsByCause>> most_failures_first(
+    const std::map<Key, SumsByCause>& all) {
+  std::vector<std::pair<Key, SumsByCause>> ranked(all.begin(), all.end());
+  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
+    return total_of(a.second).failures > total_of(b.second).failures;
+  });
+  return ranked;
+}
+
+}  // namespace
+
+FailureTables::FailureTables(const ReportInputs& inputs, const JobWork& work)
+    : inputs_(inputs), work_(work), sums_(inputs.failures.size()) {
+  for (const JobLoss& loss : work.losses) sums_[loss.failure] += {0, 0, 1, loss.lost};
+  for (std::size_t i = 0; i < sums_.size(); ++i) {
+    if (inputs.failures[i].type == Evidence::Type::in_outage) continue;
+    sums_[i].failures = 1;
+    sums_[i].watched = sums_[i].jobs > 0 || inputs.was_watched(inputs.failures[i].time) ? 1 : 0;
+  }
+}
+
+template <class SumFor>
+void FailureTables::add_up(SumFor sum_for) const {
+  for (std::size_t i = 0; i < sums_.size(); ++i) {
+    if (holds(inputs_.period, inputs_.failures[i].time)) sum_for(inputs_.failures[i]) += sums_[i];
+  }
+}
+
+FailureSum FailureTables::total() const {
+  FailureSum total;
+  add_up([&](const Evidence&) -> FailureSum& { return total; });
+  return total;
+}
+
+ReportTable FailureTables::causes() const {
+  SumsByCause sums;
+  add_up([&](const Evidence& failure) -> FailureSum& { return sums[reported_cause(failure)]; });
+  ReportTable table{
+      "causes",
+      "Failures by cause",
+      "A node's UEs and deaths within an hour are one failure, and so is an outage of "
+      "many nodes. The cost is known for those that an engine watched.",
+      {{"cause", "Cause"},
+       {"failures", "Failures"},
+       {"watched", "Watched"},
+       {"jobs", "Jobs ended"},
+       {"lost_node_hours", "Node-hours lost"}}};
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    const FailureSum& sum = sums[i];
+    const Watch& watch = inputs_.watches[kCauses[std::min(i, kCauses.size() - 1)]];
+    // With no source, nothing says that there were none.
+    const bool known =
+        sum.failures > 0 || watch.between(inputs_.period.from, inputs_.period.to) > 0s;
+    table.rows.push_back({std::string(kReportedCauses[i]), known ? sum.failures : ReportValue(),
+                          known ? sum.watched : ReportValue(), sum.known_jobs(), sum.known_loss()});
+  }
+  return table;
+}
+
+ReportTable FailureTables::partitions() const {
+  ReportTable table{"partitions", "Failures by partition",
+                    "Not known: only a running engine learns the partitions from Slurm.",
+                    columns_by_cause({"partition", "Partition"})};
+  if (inputs_.states.empty()) return table;
+  table.lead = "A failure counts in each partition of its node, and lost work in that of its job.";
+  std::map<std::string, SumsByCause> sums;
+  for (std::size_t i = 0; i < sums_.size(); ++i) {
+    const Evidence& failure = inputs_.failures[i];
+    if (!holds(inputs_.period, failure.time) || sums_[i].failures == 0) continue;
+    const NodeState* state = inputs_.state_of(failure.node, failure.time);
+    const bool has_any = state != nullptr && !state->partitions.empty();
+    for (const auto name : split(has_any ? std::string_view(state->partitions) : "(none)", ',')) {
+      sums[std::string(name)][reported_cause(failure)] += {1, sums_[i].watched, 0, {}};
+    }
+  }
+  for (const JobLoss& loss : work_.losses) sums[loss.run.partition][0] += {0, 0, 1, loss.lost};
+  for (const auto& [name, of_causes] : most_failures_first(sums)) {
+    table.rows.push_back(row_by_cause(name, of_causes));
+  }
+  return table;
+}
+
+ReportTable FailureTables::weeks() const {
+  std::map<Time, SumsByCause> sums;
+  const TimeRange period = inputs_.period;
+  for (Time time = period.from; time < period.to; time = monday_of(time) + Weeks(1)) {
+    sums[monday_of(time)];
+  }
+  add_up([&](const Evidence& failure) -> FailureSum& {
+    return sums[monday_of(failure.time)][reported_cause(failure)];
+  });
+  ReportTable table{"weeks", "Failures by week",
+                    "Weeks start on Monday, in UTC. The first and the last may be partial.",
+                    columns_by_cause({"week", "Week"})};
+  std::vector<std::string> labels;
+  std::vector<Curve> layers{{"DRAM", "ours", {}}, {"GPU", "other", {}}, {"other", "peer", {}}};
+  for (const auto& [monday, week] : sums) {
+    labels.push_back(format_time(monday).substr(0, 10));
+    table.rows.push_back(row_by_cause(labels.back(), week));
+    layers[0].values.push_back(week[0].failures);
+    layers[1].values.push_back(week[1].failures);
+    layers[2].values.push_back(week[2].failures + week[3].failures);
+  }
+  std::reverse(table.rows.begin(), table.rows.end());
+  if (labels.size() > 1) table.chart = column_chart(table.title, labels, layers, kWide);
+  return table;
+}
+
+ReportTable FailureTables::losses() const {
+  ReportTable table{"losses",
+                    "Jobs that failures ended",
+                    "Lost is the time from a job's last checkpoint to its end, in node-hours.",
+                    {{"time", "Time"},
+                     {"cause", "Cause"},
+                     {"node", "Node"},
+                     {"job", "Job"},
+                     {"name"},
+                     {"user", "User"},
+                     {"partition", "Partition"},
+                     {"nodes", "Nodes"},
+                     {"lost_node_hours", "Lost"},
+                     {"kept_node_hours", "Kept"}}};
+  if (work_.losses.empty()) table.lead = inputs_.recorded ? "There were none." : kNeedsEngine;
+  std::vector<const JobLoss*> ranked;
+  for (const JobLoss& loss : work_.losses) ranked.push_back(&loss);
+  std::stable_sort(ranked.begin(), ranked.end(), [](const JobLoss* a, const JobLoss* b) {
+    return a->lost + a->kept > b->lost + b->kept;
+  });
+  for (const JobLoss* loss : ranked) {
+    const Evidence& failure = inputs_.failures[loss->failure];
+    const JobRun& run = loss->run;
+    table.rows.push_back({failure.time, std::string(kReportedCauses[reported_cause(failure)]),
+                          inputs_.fleet.nodes[failure.node], run.job, run.name, run.user,
+                          run.partition, run.size, loss->lost.value, loss->kept.value});
+  }
+  return table;
+}
+
+ReportTable FailureTables::nodes() const {
+  std::map<std::string, SumsByCause> sums;
+  std::map<std::string, Time> last;
+  FailureSum outages;
+  add_up([&](const Evidence& failure) -> FailureSum& {
+    if (failure.type != Evidence::Type::ue) return outages;
+    const std::string& node = inputs_.fleet.nodes[failure.node];
+    last[node] = failure.time;
+    return sums[node][reported_cause(failure)];
+  });
+  std::map<std::string, Time> repaired;
+  for (const Installation& installation : inputs_.fleet.installations) {
+    if (!installation.replacement) continue;
+    repaired[inputs_.fleet.nodes[inputs_.fleet.slots[installation.slot].node]] = installation.time;
+  }
+  ReportTable table{
+      "nodes", "Nodes that fail again and again",
+      "Those with two failures or more, outages aside. A node that failed after a new "
+      "module may have another fault.",
+      columns_by_cause({"node", "Node"})};
+  for (ReportColumn& column : table.columns) {
+    if (column.name == "outages" || column.name == "jobs") column.heading = {};
+  }
+  table.columns.insert(table.columns.end(),
+                       {{"last_failure", "Last failure"}, {"last_replacement", "Last new module"}});
+  for (const auto& [node, of_causes] : most_failures_first(sums)) {
+    if (total_of(of_causes).failures < 2) break;
+    auto& row = table.rows.emplace_back(row_by_cause(node, of_causes));
+    row.emplace_back(last[node]);
+    row.push_back(repaired.count(node) > 0 ? repaired[node] : ReportValue());
+  }
+  if (table.rows.empty()) table.lead = "No node failed twice.";
+  return table;
+}
+
+}  // namespace ueguard

@@ -1,0 +1,501 @@
+// From what the engine sees of jobs and nodes, through its records, to the report and the metrics.
+#include "predictor/engine/metrics.hpp"
+#include "predictor/engine/recorder.hpp"
+#include "predictor/store/forgetting.hpp"
+#include "predictor/store/schema.hpp"
+#include "tests/unit/report/site.hpp"
+
+namespace ueguard {
+namespace {
+
+using Outcome = EndedJob::Outcome;
+
+// Slurm as the test has set it. Nothing is signalled, since no job is due.
+class StillCluster : public Cluster {
+ public:
+  bool in_charge() override { return true; }
+  std::string shared_folder() const override { return ""; }
+  ClusterView& refresh() override { return view; }
+  ClusterNode node(const std::string& name) override { return view.nodes.at(name[1] - '1'); }
+  std::optional<ClusterJob> job(const std::string&) override { return std::nullopt; }
+  std::vector<ClusterStep> steps(const ClusterJob&) override { return {}; }
+  bool has_started(const ClusterJob&, const std::optional<ClusterStep>&) override { return true; }
+  void change_nodes(const std::vector<std::string>& names, const NodeChange& change) override {
+    ClusterNode& node = view.nodes.at(names.at(0)[1] - '1');
+    node.drained |= change.state == NodeChange::State::drain;
+    node.reason = change.reason.value_or(node.reason);
+  }
+  void change_job(const std::string&, const JobChange&) override {}
+  void signal_batch_shell(const ClusterJob&, int) override {}
+  void signal_batch_group(const ClusterJob&, int) override {}
+  void tell_owner(const ClusterJob&, const std::string&) override {}
+  void signal_step(const ClusterJob&, const ClusterStep&, int) override {}
+
+  ClusterView view;
+};
+
+// Nodes n1 to n8 of four CPUs. The partition "all" has all of them, and "big" the first four.
+struct WatchedSite : test::LoggedSite {
+  WatchedSite() {
+    settings.drain.mode = Mode::off;
+    settings.set("engine", "interval", "1h");
+    view.partitions = {{"all", 8}, {"big", 4}};
+    for (int i = 1; i <= 8; ++i) {
+      ClusterNode& node = view.nodes.emplace_back();
+      node.name = fmt::format("n{}", i);
+      node.cpus = 4;
+      node.partitions = i <= 4 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{0};
+    }
+    log("n1", Kind::boot, now);
+    after(0s);
+  }
+
+  // Nodes are numbered from 0.
+  ClusterJob& start(std::uint32_t number, std::vector<std::size_t> nodes, bool opts_in = false) {
+    ClusterJob& job = view.jobs.emplace_back();
+    job.id = std::to_string(job.number = number);
+    job.state = ClusterJob::State::running;
+    job.partition = "all";
+    job.user = 4'000'000 + number % 2;
+    job.cpus = 4 * nodes.size();
+    job.nodes = std::move(nodes);
+    job.start = job.resumed = job.submitted = now;
+    if (opts_in) job.admin_comment = "ueguard:{checkpoint=B:USR1,cost=30min}";
+    return job;
+  }
+  // The first job is asked now.
+  void ask() {
+    Token token = *Token::find(view.jobs[0].admin_comment);
+    set_last_action(token, "checkpoint", now);
+    view.jobs[0].admin_comment = token.text();
+    after(0s);
+  }
+  void save_after(Seconds wait) {
+    view.jobs[0].comment = with_report("", now + wait, false);
+    after(wait);
+  }
+  void end_all(Outcome outcome) {
+    for (const ClusterJob& job : std::exchange(view.jobs, {})) {
+      view.ended_jobs.push_back({job.number, job.start, now, outcome, "", job.comment});
+    }
+    after(0s);
+  }
+  void requeue() {
+    ClusterJob& job = view.jobs[0];
+    job.state = ClusterJob::State::pending;
+    job.submitted = now;
+    ++job.restarts;
+  }
+  void pass(std::chrono::hours time) {
+    for (; time > 0h; --time) after(1h);
+  }
+
+  // One review.
+  void after(Seconds wait) {
+    now += wait;
+    if (!risk) risk.emplace(store, settings, now);
+    risk->catch_up(now);
+    EngineLog log(false);
+    Children children(log);
+    Switches switches("", database);
+    ClusterView seen = view;
+    Review review{cluster, store, *risk, state, log, children, switches, Parameters(settings),
+                  now,     seen};
+    review_nodes(review);
+    review_jobs(review);
+    if (!recorder || restarts) recorder.emplace(store);
+    if (restarts) counter = {};
+    recorder->record(review);
+    counter.count(store, risk->fleet(), view.nodes.size(), now);
+    first_hazard = review.nodes[0].facts.hazard;
+    metrics = format_metrics(review, counter.totals());
+  }
+
+  std::string losses() const {
+    return shown("losses", "job cause node lost_node_hours kept_node_hours");
+  }
+  double metric(const std::string& name) const {
+    const std::size_t at = metrics.find("\nueguard_" + name + " ");
+    EXPECT(at != std::string::npos);
+    return std::stod(metrics.substr(at + name.size() + 10));
+  }
+  int rows(const char* table) const {
+    Database& tables = store.database();
+    return *tables.value<int>(tables.keep(fmt::format("SELECT count(*) FROM {}", table)));
+  }
+
+  Time now = test::kReportStart;
+  Settings settings;
+  StillCluster cluster;
+  ClusterView& view = cluster.view;
+  SavedState state;
+  std::optional<LiveRisk> risk;
+  std::optional<Recorder> recorder;
+  EventCounter counter;
+  // Before each review.
+  bool restarts = false;
+  Hazard first_hazard;
+  std::string metrics;
+};
+
+TEST(a_job_that_saved_on_request_loses_only_the_rest_with_or_without_engine_restarts) {
+  WatchedSite site;
+  for (const std::uint32_t number : {1, 2}) {
+    site.restarts = number == 2;
+    const TimeRange period{site.now};
+    site.start(number, {0, 1}, true);
+    site.pass(10h);
+    site.ask();
+    site.save_after(6min);
+    site.after(54min);
+    site.log("n2", Kind::failure, site.now);
+    site.end_all(Outcome::failed);
+    site.after(1s);
+    EXPECT_EQ(site.shown("losses", "cause node lost_node_hours kept_node_hours", period),
+              "other n2 1.8 20.2");
+    EXPECT_EQ(
+        site.shown("summary", "checkpoint_node_hours net_node_hours protected_node_hours verdict",
+                   period),
+        "0.2 20 22 too-small-to-tell");
+  }
+  EXPECT_EQ(site.shown("partitions", "partition failures lost_node_hours"), "all 2 3.6; big 2 0");
+}
+
+TEST(many_rescues_are_a_saving_and_checkpoints_without_a_failure_are_a_loss) {
+  WatchedSite site;
+  for (std::uint32_t number = 1; number <= 5; ++number) {
+    site.start(number, {0}, true);
+    site.pass(2h);
+    site.ask();
+    site.save_after(6min);
+    site.after(1min);
+    if (number > 1) site.log("n1", Kind::failure, site.now);
+    site.end_all(number > 1 ? Outcome::failed : Outcome::other);
+    if (number == 1) EXPECT_EQ(site.shown("summary", "verdict net_node_hours"), "negative -0.1");
+  }
+  EXPECT_EQ(site.shown("summary", "verdict net_node_hours"), "saved 7.9");
+}
+
+TEST(a_request_keeps_only_what_the_jobs_own_checkpoints_had_not) {
+  WatchedSite site;
+  site.start(1, {0}, true);
+  site.pass(3h);
+  site.save_after(1h);
+  site.pass(2h);
+  site.ask();
+  site.save_after(30min);
+  site.pass(1h);
+  site.log("n1", Kind::ue, site.now, "A1");
+  site.end_all(Outcome::failed);
+  EXPECT_EQ(site.losses(), "1 dram n1 1 2.5");
+}
+
+TEST(a_checkpoint_that_was_never_reported_counts_only_if_it_was_over_before_the_failure) {
+  WatchedSite site;
+  site.start(1, {0}, true);
+  site.pass(2h);
+  site.ask();
+  site.pass(2h);
+  site.ask();
+  site.log("n1", Kind::failure, site.now + 25min);
+  site.after(30min);
+  site.end_all(Outcome::failed);
+  EXPECT_EQ(site.losses(), "1 other n1 2 2.5");
+  EXPECT(
+      contains(site.shown("savings", "item count node_hours"),
+               "no job reported - 2.5; timed checkpoints 0 0; checkpoints with no answer 2 -1;"));
+}
+
+TEST(a_failure_that_is_stored_days_after_the_job_was_requeued_is_charged_to_that_run_alone) {
+  WatchedSite site;
+  ClusterJob& job = site.start(7, {2});
+  job.id = "5_2";
+  site.pass(3h);
+  const Time failed = site.now;
+  site.requeue();
+  site.after(1min);
+  job.state = ClusterJob::State::running;
+  job.start = job.resumed = site.now;
+  site.pass(48h);
+  site.log("n3", Kind::failure, failed + 5min);
+  EXPECT_EQ(site.losses(), "5_2 other n3 3 0");
+  EXPECT_EQ(site.shown("jobs", "job unprotected_node_hours"), "5_2 48; 5_2 3");
+}
+
+TEST(a_job_that_is_running_again_at_the_next_review_has_two_runs) {
+  WatchedSite site;
+  ClusterJob& job = site.start(7, {2});
+  site.pass(2h);
+  site.now += 30min;
+  site.log("n3", Kind::failure, site.now);
+  site.requeue();
+  job.state = ClusterJob::State::running;
+  job.start = job.resumed = site.now + 2min;
+  site.after(30min);
+  EXPECT_EQ(site.losses(), "7 other n3 2.5 0");
+}
+
+TEST(a_ue_costs_nothing_if_the_job_goes_on_completes_or_had_no_part_in_the_page) {
+  WatchedSite site;
+  site.start(1, {0});
+  site.pass(1h);
+  site.log("n1", Kind::ue, site.now, "A1");
+  site.pass(2h);
+  site.log("n1", Kind::ue, site.now, "A1", 1, Hit::free);
+  site.end_all(Outcome::failed);
+  site.start(2, {1});
+  site.pass(1h);
+  site.log("n2", Kind::ue, site.now, "A1");
+  site.end_all(Outcome::other);
+  EXPECT_EQ(site.shown("summary", "failures watched jobs lost_node_hours"), "2 2 0 0");
+}
+
+TEST(a_job_that_saves_after_a_ue_and_leaves_by_itself_is_no_loss_and_no_saving) {
+  WatchedSite site;
+  ClusterJob& job = site.start(1, {0}, true);
+  job.admin_comment = "ueguard:{checkpoint=B:USR1,cost=30min,requeue}";
+  site.pass(2h);
+  site.ask();
+  site.log("n1", Kind::ue, site.now, "A1");
+  site.now += 3min;
+  job.comment = with_report("", site.now, true);
+  site.requeue();
+  site.after(1min);
+  site.log("n1", Kind::failure, site.now);
+  EXPECT_EQ(site.shown("summary", "failures jobs kept_node_hours checkpoint_node_hours"),
+            "1 0 0 0.05");
+}
+
+TEST(an_outage_is_one_failure_and_charges_each_job_once_by_its_share_of_the_nodes) {
+  WatchedSite site;
+  site.start(1, {0, 1, 2, 3});
+  site.start(2, {4}).cpus = 1;
+  site.start(3, {4}).cpus = 3;
+  site.pass(2h);
+  for (const char* node : {"n1", "n2", "n3", "n4", "n5"}) site.log(node, Kind::failure, site.now);
+  site.end_all(Outcome::failed);
+  EXPECT_EQ(site.losses(), "1 outage n1 8 0; 3 outage n5 1.5 0; 2 outage n5 0.5 0");
+  EXPECT_EQ(site.shown("weeks", "week failures outages jobs lost_node_hours"),
+            "2024-01-01 1 1 3 10");
+  EXPECT_EQ(site.shown("nodes", "node"), "");
+}
+
+TEST(a_heterogeneous_job_is_lost_as_a_whole) {
+  WatchedSite site;
+  site.start(10, {0}).id = "10+0";
+  site.start(11, {5, 6}).id = "10+1";
+  for (ClusterJob& job : site.view.jobs) job.leader = 10;
+  site.pass(2h);
+  site.log("n7", Kind::ue, site.now, "GPU0");
+  site.end_all(Outcome::cancelled);
+  EXPECT_EQ(site.losses(), "10 gpu n7 6 0");
+}
+
+TEST(the_time_that_a_job_was_suspended_is_not_work) {
+  WatchedSite site;
+  ClusterJob& job = site.start(1, {0});
+  site.pass(2h);
+  job.state = ClusterJob::State::suspended;
+  job.earlier_run = 2h;
+  site.pass(5h);
+  job.state = ClusterJob::State::running;
+  job.resumed = site.now;
+  site.pass(1h);
+  site.log("n1", Kind::failure, site.now);
+  site.end_all(Outcome::failed);
+  EXPECT_EQ(site.losses(), "1 other n1 3 0");
+}
+
+TEST(a_failure_while_no_engine_ran_has_no_known_cost_unless_slurm_still_lists_the_job) {
+  WatchedSite site;
+  site.restarts = true;
+  site.start(1, {0});
+  site.start(2, {1});
+  site.pass(1h);
+  site.log("n1", Kind::failure, site.now + 4h);
+  site.log("n2", Kind::failure, site.now + 9h);
+  site.view.ended_jobs = {{2, test::kReportStart, site.now + 9h, Outcome::failed, "", ""}};
+  site.view.jobs.clear();
+  site.after(9h + 1min);
+  EXPECT_EQ(site.losses(), "2 other n2 10 0");
+  const SiteReport report = report_on(site.store, {}, site.now);
+  EXPECT_EQ(fmt::to_string(fmt::join(report.cautions, " ")),
+            "The cost of 1 failure is not known, since no engine was watching. No engine watched "
+            "for 9h. Jobs that ran only then are missing.");
+}
+
+TEST(a_forgotten_failure_costs_nothing_until_it_is_brought_back) {
+  WatchedSite site;
+  site.start(1, {0});
+  site.pass(1h);
+  site.log("n1", Kind::ue, site.now, "A1");
+  site.end_all(Outcome::failed);
+  const EventChoice ues{{}, {Kind::ue}, {}, {}};
+  forget_events(site.store, ues, find_events(site.store, ues), "");
+  EXPECT_EQ(site.shown("summary", "failures lost_node_hours to_replace"), "0 0 0");
+  undo_forgetting(site.store, forgettings(site.store).at(0));
+  EXPECT_EQ(site.shown("summary", "failures lost_node_hours to_replace"), "1 1 1");
+}
+
+TEST(a_job_is_tied_to_the_host_of_its_node_also_after_the_node_is_renamed) {
+  WatchedSite site;
+  const auto tell_names = [&] {
+    change_node_names(site.store,
+                      [&](NodeNames& names) { names.set_slurm_nodes(site.view.nodes); });
+  };
+  site.view.nodes[3].hostname = "host4";
+  tell_names();
+  site.log("host4", Kind::boot, site.now);
+  site.start(1, {3});
+  site.pass(1h);
+  site.log("host4", Kind::failure, site.now);
+  site.end_all(Outcome::failed);
+  site.view.nodes[3].name = "n4-new";
+  tell_names();
+  EXPECT_EQ(site.losses(), "1 other host4 1 0");
+}
+
+TEST(after_a_week_few_runs_are_left_and_the_report_is_the_same) {
+  WatchedSite site;
+  for (std::uint32_t number = 1; number <= 100; ++number)
+    site.start(number, {1}).cpus = number <= 20 ? 2 : 1;
+  site.start(101, {0}, true).cpus = 1;
+  site.pass(30h);
+  site.log("n1", Kind::failure, site.now);
+  site.end_all(Outcome::failed);
+  const auto figures = [&] {
+    return site.losses() + site.shown("users", "user unprotected_node_hours protected_node_hours") +
+           site.shown("summary", "unprotected_node_hours", {test::kReportStart + 12h}) +
+           site.shown("jobs", "unprotected_node_hours");
+  };
+  const std::string before = figures();
+  EXPECT(starts_with(before, "101 other n1 7.5 04000000 450 0; 4000001 450 7.554015; 15"));
+  site.after(Days(8));
+  EXPECT_EQ(site.rows("job_runs"), 21);
+  EXPECT_EQ(figures(), before);
+}
+
+TEST(a_review_in_which_nothing_changes_writes_one_row) {
+  WatchedSite site;
+  for (std::uint32_t number = 1; number <= 50; ++number) site.start(number, {1}, true);
+  site.after(1min);
+  const auto changes = [&] { return *site.store.database().value<int>("SELECT total_changes()"); };
+  const int before = changes();
+  site.after(1min);
+  EXPECT_EQ(changes() - before, 1);
+}
+
+TEST(a_job_is_not_protected_while_requests_are_only_observed) {
+  WatchedSite site;
+  site.start(1, {0}, true);
+  site.pass(3h);
+  site.settings.checkpoint.mode = Mode::observe;
+  site.after(0s);
+  site.pass(1h);
+  EXPECT_EQ(site.shown("summary", "protected_node_hours unprotected_node_hours machine_node_hours"),
+            "3 1 32");
+}
+
+TEST(a_drained_node_is_idle_from_the_end_of_its_job_and_through_an_outage_of_the_engine) {
+  WatchedSite site;
+  site.settings.drain.mode = Mode::act;
+  site.restarts = true;
+  site.start(1, {0});
+  site.log("n1", Kind::ue, site.now, "A1");
+  site.view.nodes[1].drained = true;
+  site.view.nodes[1].reason = "new fan";
+  site.pass(2h);
+  EXPECT(site.view.nodes[0].drained);
+  site.end_all(Outcome::other);
+  site.after(20h);
+  site.view.nodes[0].drained = false;
+  site.pass(3h);
+  EXPECT_EQ(site.shown("summary", "idle_node_hours verdict"), "21 negative");
+  EXPECT_EQ(site.shown("summary", "idle_node_hours", {test::kReportStart + 20h}), "3");
+}
+
+TEST(the_engines_predictions_are_set_against_the_failures_by_the_grade_before_them) {
+  WatchedSite site;
+  site.pass(1h);
+  site.log("n1", Kind::ue, site.now, "A1");
+  site.after(0s);
+  const Hazard hazard = site.first_hazard;
+  site.after(2h);
+  site.log("n1", Kind::ue, site.now, "A1");
+  EXPECT_EQ(site.shown("grades", "grade node_hours observed"),
+            "ue_ok 22 1; ue_fair 0 0; ue_risk 2 1");
+  EXPECT(
+      ends_with(site.shown("grades", "predicted"), "; 0; " + format_number(2 * hazard.value, 3)));
+}
+
+TEST(the_counters_count_each_error_once_and_never_fall) {
+  WatchedSite site;
+  const auto counters = [&] {
+    site.after(1h);
+    return fmt::format("{} {} {} {} {} {}", site.metric(R"(errors_total{cause="dram",kind="ce"})"),
+                       site.metric(R"(errors_total{cause="dram",kind="ue"})"),
+                       site.metric(R"(errors_total{cause="gpu",kind="ue"})"),
+                       site.metric(R"(failures_total{cause="dram"})"),
+                       site.metric(R"(failures_total{cause="gpu"})"),
+                       site.metric(R"(failures_total{cause="other"})"));
+  };
+  site.restarts = true;
+  EXPECT_EQ(counters(), "0 0 0 0 0 0");
+  site.log("n1", Kind::ce, site.now, "A1", 7);
+  site.log("n1", Kind::ue, site.now, "A1", 2);
+  site.log("n1", Kind::failure, site.now + 5min);
+  site.log("n2", Kind::ue, site.now, "GPU0");
+  site.log("n3", Kind::failure, site.now);
+  EXPECT_EQ(counters(), "7 2 1 1 1 1");
+  const EventChoice all;
+  forget_events(site.store, all, find_events(site.store, all), "");
+  EXPECT_EQ(counters(), "7 2 1 1 1 1");
+  site.log("n4", Kind::ce, site.now, "A1");
+  site.log("n4", Kind::ce, site.now - Days(30), "A1");
+  site.now += Days(3);
+  site.log("n4", Kind::ce, site.now, "A1");
+  EXPECT_EQ(counters(), "9 2 1 1 1 1");
+  site.log("n4", Kind::ce, site.now, "A1");
+  EXPECT_EQ(counters(), "10 2 1 1 1 1");
+}
+
+TEST(the_risks_in_the_metrics_are_those_of_each_cause) {
+  WatchedSite site;
+  site.log("n1", Kind::ue, site.now, "A1");
+  site.log("n2", Kind::failure, site.now);
+  site.after(2h);
+  const HazardSum& hazards = site.risk->hazards();
+  for (const auto& [node, cause] : {std::pair(0U, CauseKind::dram), {1U, CauseKind::other}}) {
+    const auto risk_of = [&, node = node](CauseKind of) {
+      return site.metric(fmt::format(R"(node_failure_risk_ratio{{node="n{}",cause="{}"}})",
+                                     node + 1, name_of(of)));
+    };
+    EXPECT_NEAR(risk_of(cause),
+                1 - std::exp(-24 * hazards[cause].risk(node, site.now).lasting.value), 1e-12);
+    EXPECT(risk_of(cause) > 0.01 && risk_of(CauseKind::gpu) == 0);
+    EXPECT(risk_of(cause) > risk_of(cause == CauseKind::dram ? CauseKind::other : CauseKind::dram));
+    const Rates& rates = hazards[cause].rates();
+    EXPECT_NEAR(
+        site.metric(fmt::format(R"(fleet_failure_risk_ratio{{cause="{}"}})", name_of(cause))),
+        1 - std::exp(-24 * rates.fleet * rates.trend), 1e-12);
+  }
+}
+
+TEST(a_store_from_before_the_records_gets_their_tables_and_has_lost_nothing) {
+  const std::string path = test::scratch_path("old.db");
+  Store(path, Store::Access::create)
+      .database()
+      .script(
+          "DROP TABLE job_runs; DROP TABLE requested_checkpoints; DROP TABLE job_days;"
+          " DROP TABLE node_states; DROP TABLE watched_hours");
+  EXPECT_EQ(report_on(Store(path, Store::Access::read), {}, current_time()).verdict,
+            "The store has nothing from this period.");
+  Store store(path, Store::Access::write);
+  EXPECT(has_record_tables(store) && store.losses().empty());
+  store.database().script("DROP TABLE job_days");
+  EXPECT(contains(report_on(Store(path, Store::Access::write), {}, current_time()).cautions.at(0),
+                  "without the table job_days"));
+}
+
+}  // namespace
+}  // namespace ueguard
