@@ -130,7 +130,7 @@ RunRecorder::OpenRun RunRecorder::begin(const Review& review, const Sighting& se
     run.size += part->nodes.size() * share_of_nodes(*part, review.view);
     for (const std::size_t node : part->nodes) nodes.insert(logged_name(review, node));
   }
-  run.nodes = fmt::to_string(fmt::join(nodes, ","));
+  run.nodes = fmt::format("{}", fmt::join(nodes, ","));
   add_run(store_, run);
   std::string().swap(run.nodes);
   return {std::move(run), std::nullopt};

@@ -48,7 +48,7 @@ void settle_runs(Store& store, const Fleet& fleet, Time now) {
       erase_run(store, run);
       continue;
     }
-    run.nodes = fmt::to_string(fmt::join(failed, ","));
+    run.nodes = fmt::format("{}", fmt::join(failed, ","));
     run.settled = true;
     set_run_nodes(store, run);
     update_run(store, run);

@@ -90,7 +90,7 @@ Verdict verdict_on(const std::optional<Balance>& balance) {
 ReportTable savings_table(const std::optional<Balance>& balance) {
   ReportTable table{"savings",
                     "Saved and spent",
-                    kNeedsEngine,
+                    "",
                     {{"item", "Item"}, {"count", "Count"}, {"node_hours", "Node-hours"}}};
   if (!balance) return table;
   table.lead =

@@ -105,8 +105,7 @@ ReportTable FailureTables::causes() const {
 }
 
 ReportTable FailureTables::partitions() const {
-  ReportTable table{"partitions", "Failures by partition",
-                    "Not known: only a running engine learns the partitions from Slurm.",
+  ReportTable table{"partitions", "Failures by partition", "",
                     columns_by_cause({"partition", "Partition"})};
   if (inputs_.states.empty()) return table;
   table.lead = "A failure counts in each partition of its node, and lost work in that of its job.";
@@ -167,7 +166,7 @@ ReportTable FailureTables::losses() const {
                      {"nodes", "Nodes"},
                      {"lost_node_hours", "Lost"},
                      {"kept_node_hours", "Kept"}}};
-  if (work_.losses.empty()) table.lead = inputs_.recorded ? "There were none." : kNeedsEngine;
+  if (work_.losses.empty()) table.lead = inputs_.recorded ? "There were none." : "";
   std::vector<const JobLoss*> ranked;
   for (const JobLoss& loss : work_.losses) ranked.push_back(&loss);
   std::stable_sort(ranked.begin(), ranked.end(), [](const JobLoss* a, const JobLoss* b) {

@@ -78,8 +78,7 @@ void add_causes(ReportTable& table, const std::vector<CalibrationYear>& years) {
 }  // namespace
 
 ReportTable grades_table(const ReportInputs& inputs) {
-  ReportTable table{"grades", "Predicted and observed failures, as the engine ran",
-                    "Not known: no engine ran in this period.",
+  ReportTable table{"grades", "Predicted and observed failures, as the engine ran", "",
                     prediction_columns({{"grade", "Grade"}, {"node_hours", "Node-hours"}})};
   if (!inputs.recorded) return table;
   table.lead =

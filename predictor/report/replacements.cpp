@@ -100,7 +100,7 @@ std::string ticket_text(const ModuleEvidence& evidence, TimeRange recent, Time m
   if (evidence.warnings > 0) counts.push_back(count_of(evidence.warnings, "platform warning"));
   std::vector<std::string> parts;
   if (!counts.empty()) {
-    std::string& text = parts.emplace_back(fmt::to_string(fmt::join(counts, " and ")));
+    std::string& text = parts.emplace_back(fmt::format("{}", fmt::join(counts, " and ")));
     if (!evidence.causes.empty()) text += fmt::format(" ({})", fmt::join(evidence.causes, ", "));
     text +=
         evidence.first == evidence.last ? " at " : " from " + format_time(evidence.first) + " to ";
@@ -114,12 +114,12 @@ std::string ticket_text(const ModuleEvidence& evidence, TimeRange recent, Time m
   }
   if (missing != Time::max())
     parts.push_back("not found by the node since " + format_time(missing));
-  return fmt::to_string(fmt::join(parts, "; "));
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 }  // namespace
 
-ReportTable replacements_table(const ReportInputs& inputs, const ModuleLives& lives) {
+ReplacementList replacement_list(const ReportInputs& inputs, const ModuleLives& lives) {
   ReportTable table{
       "replacements",
       "DIMMs and GPUs to replace",
@@ -176,7 +176,8 @@ ReportTable replacements_table(const ReportInputs& inputs, const ModuleLives& li
         " The store has no inventory, so it knows no serials, and some of these may have "
         "been replaced already.";
   }
-  return table;
+  const auto has_failed = [](const Listed& one) { return one.evidence->crashes > 0; };
+  return {table, static_cast<std::uint64_t>(std::count_if(list.begin(), list.end(), has_failed))};
 }
 
 }  // namespace ueguard

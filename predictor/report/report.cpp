@@ -22,6 +22,7 @@ struct Totals {
   NodeHours machine;
   Duration unwatched{};
   std::uint64_t to_replace = 0;
+  std::uint64_t failed_in_place = 0;
 };
 
 void add_machine_time(Totals& totals, const ReportInputs& inputs) {
@@ -60,8 +61,11 @@ std::vector<std::string> details_of(const Totals& totals) {
                     format_node_hours(totals.usage.worked),
                     percent_of(covered, totals.usage.worked), percent_of(covered, totals.machine)));
   }
-  details.push_back(fmt::format("{} module{} should be replaced.", format_amount(totals.to_replace),
-                                totals.to_replace == 1 ? "" : "s"));
+  const auto [all, failed] = std::pair(totals.to_replace, totals.failed_in_place);
+  details.push_back(
+      all == 0 ? "No module needs replacing."
+               : fmt::format("The list to replace has {} module{}, of which {} failed.",
+                             format_amount(all), all == 1 ? "" : "s", format_amount(failed)));
   return details;
 }
 
@@ -74,8 +78,10 @@ std::vector<std::string> cautions_on(const Totals& totals, const ReportInputs& i
   }
   if (!totals.balance) {
     cautions.emplace_back(
-        "Logs alone do not tell which jobs a failure hit, so its cost is not known. "
-        "`ueguard backtest` estimates it, and what ueguard would have saved.");
+        "Only a running engine sees Slurm's jobs and partitions, so this report cannot tell what "
+        "the "
+        "failures cost, or whose work was unprotected. `ueguard backtest` estimates the cost, and "
+        "what ueguard would have saved.");
     return cautions;
   }
   if (const std::uint64_t unknown = totals.failures.failures - totals.failures.watched) {
@@ -132,9 +138,9 @@ SiteReport report_from(const ReportInputs& inputs, Time now) {
   const JobWork work = job_work_in(inputs);
   const FailureTables failures(inputs, work);
   const ModuleLives lives(inputs);
-  const ReportTable replacements = replacements_table(inputs, lives);
-  Totals totals{failures.total(),        balance_of(inputs, work), work.all, {}, {},
-                replacements.rows.size()};
+  const auto [replacements, failed_in_place] = replacement_list(inputs, lives);
+  Totals totals{failures.total(),         balance_of(inputs, work), work.all, {}, {},
+                replacements.rows.size(), failed_in_place};
   if (inputs.recorded) add_machine_time(totals, inputs);
   const Verdict verdict = verdict_on(totals.balance);
   SiteReport report{

@@ -25,7 +25,8 @@ struct ReportColumn {
 struct ReportTable {
   std::string_view name;
   std::string_view title;
-  // What the rows mean or, if there are none, why not.
+  // What the rows mean or, if there are none, why not. People are not shown a table without one:
+  // the summary, and those that need an engine's records if there are none.
   std::string lead;
   std::vector<ReportColumn> columns;
   // The most important first.

@@ -52,11 +52,10 @@ std::string body_of(const ReportTable& table, std::size_t most_rows) {
 }  // namespace
 
 std::string page_of(const SiteReport& report, std::size_t most_rows) {
-  std::string body = paragraph("details", fmt::to_string(fmt::join(report.details, " ")));
+  std::string body = paragraph("details", fmt::format("{}", fmt::join(report.details, " ")));
   for (const std::string& caution : report.cautions) body += paragraph("caution", caution);
-  // The sentences above are the summary.
-  for (auto table = report.tables.begin() + 1; table != report.tables.end(); ++table) {
-    body += section(table->title, table->lead, body_of(*table, most_rows));
+  for (const ReportTable& table : report.tables) {
+    if (!table.lead.empty()) body += section(table.title, table.lead, body_of(table, most_rows));
   }
   return html_page("ueguard report", period_of(report) + ". Times are in UTC.", report.verdict,
                    body);

@@ -80,15 +80,16 @@ ReportTable unprotected_jobs_table(const ReportInputs& inputs, const JobWork& wo
 ReportTable unprotected_users_table(const ReportInputs& inputs, const JobWork& work);
 
 class ModuleLives;
-ReportTable replacements_table(const ReportInputs& inputs, const ModuleLives& lives);
+struct ReplacementList {
+  ReportTable table;
+  // So many of its first rows have had a UE or a GPU fault.
+  std::uint64_t failed = 0;
+};
+ReplacementList replacement_list(const ReportInputs& inputs, const ModuleLives& lives);
 ReportTable parts_table(const ReportInputs& inputs, const ModuleLives& lives);
 
 ReportTable grades_table(const ReportInputs& inputs);
 // "forecasts" and "hazards". It does not touch the store, so it may run on another thread.
 std::vector<ReportTable> replayed_tables(const ReportInputs& inputs);
-
-// The lead of a table that an imported history cannot fill.
-inline constexpr const char* kNeedsEngine =
-    "Not known: only a running engine sees the jobs, and none ran in this period.";
 
 }  // namespace ueguard

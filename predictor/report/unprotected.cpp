@@ -5,7 +5,7 @@ namespace ueguard {
 namespace {
 
 void explain_if_empty(ReportTable& table, const ReportInputs& inputs) {
-  if (table.rows.empty()) table.lead = inputs.recorded ? "There were none." : kNeedsEngine;
+  if (table.rows.empty()) table.lead = inputs.recorded ? "There were none." : "";
 }
 
 }  // namespace

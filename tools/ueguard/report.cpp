@@ -103,10 +103,11 @@ class ReportCommand : public Command {
     if (report.period.from == report.period.to) return;
     for (const std::string& caution : report.cautions) fmt::print("Note: {}\n", printable(caution));
     const std::size_t most_rows = rows_or(kRowsForPeople);
-    for (auto table = report.tables.begin() + 1; table != report.tables.end(); ++table) {
-      fmt::print("\n== {}\n{}\n", table->title, table->lead);
-      if (!table->rows.empty()) list(*table, most_rows, true);
-      if (table->rows.size() > most_rows) fmt::print("{}\n", rows_left_out(*table, most_rows));
+    for (const ReportTable& table : report.tables) {
+      if (table.lead.empty()) continue;
+      fmt::print("\n== {}\n{}\n", table.title, table.lead);
+      if (!table.rows.empty()) list(table, most_rows, true);
+      if (table.rows.size() > most_rows) fmt::print("{}\n", rows_left_out(table, most_rows));
     }
   }
 

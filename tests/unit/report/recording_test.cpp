@@ -319,7 +319,7 @@ TEST(a_failure_while_no_engine_ran_has_no_known_cost_unless_slurm_still_lists_th
   site.after(9h + 1min);
   EXPECT_EQ(site.losses(), "2 other n2 10 0");
   const SiteReport report = report_on(site.store, {}, site.now);
-  EXPECT_EQ(fmt::to_string(fmt::join(report.cautions, " ")),
+  EXPECT_EQ(fmt::format("{}", fmt::join(report.cautions, " ")),
             "The cost of 1 failure is not known, since no engine was watching. No engine watched "
             "for 9h. Jobs that ran only then are missing.");
 }

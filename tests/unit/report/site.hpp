@@ -43,9 +43,9 @@ struct LoggedSite {
                                          [&](const ReportColumn& c) { return c.name == wanted; });
         cells.push_back(std::visit(Text(), row.at(column - table.columns.begin())));
       }
-      rows.push_back(fmt::to_string(fmt::join(cells, " ")));
+      rows.push_back(fmt::format("{}", fmt::join(cells, " ")));
     }
-    return fmt::to_string(fmt::join(rows, "; "));
+    return fmt::format("{}", fmt::join(rows, "; "));
   }
 
   std::string database = scratch_path("report.db");
