@@ -108,10 +108,6 @@ inline slurm_step_id_t step_id(std::uint32_t job, std::uint32_t step) {
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
 
-inline int load_job(job_info_msg_t** message, std::uint32_t job) {
-  return slurm_load_job(message, step_id(job, NO_VAL), kShow);
-}
-
 inline int load_steps(job_step_info_response_msg_t** message, std::uint32_t job) {
   slurm_step_id_t id = step_id(job, NO_VAL);
   return slurm_get_job_steps(&id, message, kShow);
@@ -123,10 +119,6 @@ inline int signal_step(std::uint32_t job, std::uint32_t step, int signal) {
 }
 
 #else
-
-inline int load_job(job_info_msg_t** message, std::uint32_t job) {
-  return slurm_load_job(message, job, kShow);
-}
 
 inline int load_steps(job_step_info_response_msg_t** message, std::uint32_t job) {
   return slurm_get_job_steps(0, job, NO_VAL, message, kShow);
@@ -142,12 +134,17 @@ inline int signal_step(std::uint32_t job, std::uint32_t step, int signal) {
 
 #endif
 
-inline int notify_job(std::uint32_t job, char* text) {
+// A job's id, as slurm_load_job() and slurm_notify_job() take it.
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-  return slurm_notify_job(step_id(job, NO_VAL), text);
+inline slurm_step_id_t job_id(std::uint32_t job) { return step_id(job, NO_VAL); }
 #else
-  return slurm_notify_job(job, text);
+inline std::uint32_t job_id(std::uint32_t job) { return job; }
 #endif
+
+inline int load_job(job_info_msg_t** message, std::uint32_t job) {
+  return slurm_load_job(message, job_id(job), kShow);
 }
+
+inline int notify_job(std::uint32_t job, char* text) { return slurm_notify_job(job_id(job), text); }
 
 }  // namespace ueguard::slurm
