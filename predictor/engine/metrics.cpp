@@ -12,7 +12,7 @@ class MetricsText {
     text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help, type);
   }
   void sample(double value, const std::string& labels = "") {
-    text_ += fmt::format("{}{} {}\n", name_, labels.empty() ? "" : "{" + labels + "}", value);
+    text_ += fmt::format("{}{} {:.15g}\n", name_, labels.empty() ? "" : "{" + labels + "}", value);
   }
   void gauge(std::string_view name, std::string_view help, double value) {
     family(name, help);

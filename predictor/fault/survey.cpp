@@ -165,7 +165,7 @@ void require_calls(const Run& run, const Survey& survey) {
   if (survey.deck.features.size() > FAULT_MOST_OWN) throw Error("the ranks set over 16 features");
   for (const NamedResult& result : survey.deck.results) {
     if (std::isfinite(result.value) && result.tolerance >= 0) continue;
-    throw Error(fmt::format("the result {} is {}, with a tolerance of {}", quote(result.name),
+    throw Error(fmt::format("the result {} is {:g}, with a tolerance of {:g}", quote(result.name),
                             result.value, result.tolerance));
   }
 }

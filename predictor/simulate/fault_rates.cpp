@@ -38,8 +38,8 @@ void set_rate(const RateEntry& entry, std::string_view text) {
   const std::optional<double> value = entry.most == 1 ? parse_share(number) : parse_number(number);
   if (!value || *value < entry.least || *value > entry.most) {
     throw UsageError(fmt::format(
-        "{} must be a number from {} to {}{}, not {}", entry.name, entry.least, entry.most,
-        contains(number, ",") ? " with no thousands separator" : "", quote(text)));
+        "{} must be a number from {:.15g} to {:.15g}{}, not {}", entry.name, entry.least,
+        entry.most, contains(number, ",") ? " with no thousands separator" : "", quote(text)));
   }
   *entry.value = *value;
 }

@@ -251,7 +251,8 @@ class BacktestCommand : public Command {
   std::vector<UeCosts> ue_costs(const Walk& walk) const {
     std::vector<UeCosts> columns;
     for (const double cost : ue_costs_.empty() ? std::vector{5.0, 50.0, 500.0} : ue_costs_) {
-      columns.push_back({fmt::format("{}", cost), std::vector(walk.ues.size(), NodeHours{cost})});
+      columns.push_back(
+          {fmt::format("{:.15g}", cost), std::vector(walk.ues.size(), NodeHours{cost})});
     }
     return columns;
   }

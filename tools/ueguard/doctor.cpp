@@ -26,7 +26,7 @@ void check_settings(const Settings& settings, const std::string& path, Findings&
   if (settings.policy.time_scale != 1) {
     findings.add(
         Findings::kWarning, "config",
-        fmt::format("time_scale is {}, which is for demos and tests; a real cluster needs 1",
+        fmt::format("time_scale is {:.15g}, which is for demos and tests; a real cluster needs 1",
                     settings.policy.time_scale));
   }
   for (const auto& [key, program] : {std::pair("[drain] program ", settings.drain.program),

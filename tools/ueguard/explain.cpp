@@ -72,10 +72,10 @@ std::string describe_drain_sum(const DrainVerdict& drain) {
   const NodeHours idle = node_hours(1, kDrainWindow);
   if (drain.stake <= idle) {
     return fmt::format(
-        "a prediction cannot pay: a day's drain idles {} node-hours, and only {} are at stake",
+        "a prediction cannot pay: a day's drain idles {:g} node-hours, and only {} are at stake",
         idle.value, format_number(drain.stake.value));
   }
-  return fmt::format("risk {} is {} the threshold {} ({} idle / {} node-hours at stake)",
+  return fmt::format("risk {} is {} the threshold {} ({:g} idle / {} node-hours at stake)",
                      format_percent(drain.risk), drain.due() ? "at or above" : "below",
                      format_percent(drain.threshold), idle.value, format_number(drain.stake.value));
 }

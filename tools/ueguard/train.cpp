@@ -36,8 +36,9 @@ void print_skill(const Provenance& model) {
   }
   fmt::print("Skill: yes, with an AUC of {:.2f} on the {} of those in held-out weeks\n", model.auc,
              model.held_out_ues);
-  fmt::print("Gain: {:.1f} in log-likelihood over the hazard without the forest; skill takes {}\n",
-             model.gain.value_or(0), kLeastGain);
+  fmt::print(
+      "Gain: {:.1f} in log-likelihood over the hazard without the forest; skill takes {:g}\n",
+      model.gain.value_or(0), kLeastGain);
 }
 
 void print_forest(const Training& training) {
