@@ -46,7 +46,8 @@ AC_DEFUN([UEGUARD_HEADER],
 #endif]])], [AC_MSG_RESULT([yes])], [AC_MSG_ERROR([$1 is missing or too old; install $2])])])
 given_cppflags=$CPPFLAGS
 CPPFLAGS="$SOURCE_CPPFLAGS $CPPFLAGS"
-UEGUARD_HEADER([slurm/slurm.h], [slurm-devel or libslurm-dev])
+UEGUARD_HEADER([slurm/slurm.h], [slurm-devel or libslurm-dev, 22.05 or later],
+  [SLURM_VERSION_NUMBER >= 0x160500])
 UEGUARD_HEADER([csv.h], [libcsv-devel or libcsv-dev])
 UEGUARD_HEADER([nlohmann/json.hpp], [json-devel or nlohmann-json3-dev])
 UEGUARD_HEADER([CLI/Version.hpp], [cli11-devel or libcli11-dev, 2.1 or later, or give --with-cli11=DIR],
