@@ -225,6 +225,9 @@ has_rebooted() {
   [[ $(decided drain) == 3 && $(decided resumed) == 0 ]]
 
   reboots n2
+  reviewed
+  # Slurm's note of the reboot in the Reason is no health check's doing.
+  [[ $(decided unhealthy) == 0 ]]
   scontrol update NodeName=n2 State=RESUME
   eventually has_decided resumed --node n2
 

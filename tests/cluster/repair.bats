@@ -95,12 +95,14 @@ fail_epilog() {
   run_nhc() {
     # shellcheck disable=SC2086
     SLURM_SINFO=$(command -v sinfo) SLURM_SCONTROL=$(command -v scontrol) "$nhc" -c "$PWD/nhc.conf" -l - \
-      NHC_RM=slurm HOSTNAME="$1" TIMEOUT=0 ${NHC_OPTIONS-}
+      NHC_RM=slurm HOSTNAME="$1" TIMEOUT=0 "${@:2}" ${NHC_OPTIONS-}
   }
   echo "* || check_file_test -e $PWD/mounted" >nhc.conf
   drain_on_prediction n5 n6
   run ! run_nhc n5
   eventually shows 'its health check failed' ueguard explain n5
+  # As the example check runs it.
+  run ! run_nhc n6 MARK_OFFLINE=0
   touch mounted
   run_nhc n6
   reason_has n6 'ueguard: failure risk'
@@ -113,6 +115,19 @@ fail_epilog() {
   touch mounted
   run_nhc n5
   eventually in_service n5
+}
+
+@test "the example check runs NHC on the node's host, and spares a node that is powered down" {
+  # There is one host, and no power saving.
+  mkdir bin
+  printf '#!/bin/sh\necho "$*"; exit 1\n' >bin/ssh
+  chmod +x bin/ssh
+  export UEGUARD_NODE=n1 UEGUARD_HOST=cn1
+  PATH=$PWD/bin:$PATH run -1 "$ROOT/etc/check-node.sh"
+  has "$output" '-- cn1 sudo -n /usr/sbin/nhc MARK_OFFLINE=0'
+  printf '#!/bin/sh\necho drained~\n' >bin/sinfo
+  chmod +x bin/sinfo
+  PATH=$PWD/bin:$PATH run -0 "$ROOT/etc/check-node.sh"
 }
 
 @test "a check that fails, hangs or cannot be run keeps its node drained, and holds nothing else up" {
