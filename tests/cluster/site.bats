@@ -185,7 +185,7 @@ a_ue_brings_a_checkpoint_a_drain_and_a_repair() {
 }
 
 a_gpu_fault_drains_its_node() {
-  echo "$(date -u +%FT%TZ) cn3 kernel: NVRM: Xid (PCI:0000:3b:00): 79, pid=4410, name=python3, GPU has fallen off the bus." >>log/kernel.log
+  echo "$(date -u +%FT%TZ) cn3 kernel: NVRM: Xid (PCI:0000:3b:00): 48, pid=4410, name=python3, An uncorrectable double bit error (DBE) has been detected on GPU." >>log/kernel.log
   eventually drained_are n3
   scontrol update NodeName=n3 State=RESUME
   eventually all_idle
@@ -207,6 +207,18 @@ a_prediction_drains_and_the_check_gives_back() {
   lacks "$(drained_nodes)" n4
 }
 
+report() {
+  as_documented 'ueguard report --since'
+  has "$(<quarter.html)" '<html' PCI:0000:3b:00
+  # The DIMM has been replaced, and the GPU only reset.
+  as_documented 'ueguard report --table replacements'
+  has "$(<replace.csv)" cn3,PCI:0000:3b:00
+  lacks "$(<replace.csv)" "$DIMM"
+  has "$(ueguard report --table causes --csv)" dram,1,1, gpu,1,1,
+  has "$(ueguard report --table losses --csv)" dram,cn2, ,climate,
+  ueguard report --table savings --csv | grep -E '^idle in drains after a UE,,-[0-9]'
+}
+
 @test "a site goes from sacct through a backtest to a checkpoint, a drain, a repair and the report" {
   needs_slurmdbd
   ((EUID == 0)) && unshare --mount true || skip 'configless nodes need root, for mounts of their own'
@@ -221,4 +233,5 @@ a_prediction_drains_and_the_check_gives_back() {
   a_ue_brings_a_checkpoint_a_drain_and_a_repair
   a_gpu_fault_drains_its_node
   a_prediction_drains_and_the_check_gives_back
+  report
 }
