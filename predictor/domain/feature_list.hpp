@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "predictor/domain/grade.hpp"
+
 namespace ueguard {
 
 // slurm.conf gives every node the first three. The engine never adds or removes ue_any.
@@ -13,6 +15,11 @@ inline constexpr std::string_view kAnyFeature = "ue_any";
 inline constexpr std::string_view kFairFeature = "ue_fair";
 inline constexpr std::string_view kOkFeature = "ue_ok";
 inline constexpr std::string_view kRiskFeature = "ue_risk";
+
+inline std::string_view name_of(Grade grade) {
+  if (grade == Grade::ok) return kOkFeature;
+  return grade == Grade::fair ? kFairFeature : kRiskFeature;
+}
 
 // ue_ok, ue_fair or ue_risk.
 bool is_grade_feature(std::string_view name);

@@ -13,7 +13,6 @@ namespace {
 
 // Slurm works a boot time out from the uptime at each registration, so it wavers.
 constexpr Seconds kBootJitter{10};
-constexpr std::string_view kWatchingBlob = "engine/watching-since";
 
 struct Tenants {
   bool any = false;
@@ -91,10 +90,6 @@ void store_deaths(const std::vector<Death>& deaths, const ClusterView& view,
     sink.add(record);
   }
   sink.flush();
-}
-
-void note_start_of_watching(Store& store, Time now) {
-  if (!store.blob(kWatchingBlob)) store.put_blob(kWatchingBlob, std::to_string(to_epoch(now)));
 }
 
 }  // namespace ueguard

@@ -44,7 +44,4 @@ std::string user_name(std::uint32_t user);
 void store_deaths(const std::vector<Death>& deaths, const ClusterView& view,
                   const std::vector<AssessedNode>& nodes, const Fleet& fleet, Store& store);
 
-// A rate of deaths can be learned only from the time since the first call for a store.
-void note_start_of_watching(Store& store, Time now);
-
 }  // namespace ueguard

@@ -11,6 +11,7 @@
 #include "predictor/domain/text.hpp"
 #include "predictor/engine/metrics.hpp"
 #include "predictor/engine/site_check.hpp"
+#include "predictor/risk/watches.hpp"
 #include "predictor/sys/small_file.hpp"
 
 namespace ueguard {
@@ -260,7 +261,7 @@ void Session::steer(Review& review) {
 void Session::record_deaths(Review& review) {
   const std::vector<Death> deaths = death_detector_.look_at(review.view, review.now);
   review.attempt([&] {
-    if (!last_review_) note_start_of_watching(store_, review.now);
+    if (!last_review_) KnownCluster::note_watching(store_, review.now);
     store_deaths(deaths, review.view, review.nodes, risk_.fleet(), store_);
   });
 }

@@ -36,7 +36,7 @@ std::uint32_t median_cpus(const std::vector<ClusterNode>& nodes) {
 
 std::string_view features_of(Grade grade) {
   if (grade == Grade::ok) return "ue_fair,ue_ok";
-  return grade == Grade::fair ? kFairFeature : kRiskFeature;
+  return name_of(grade);
 }
 
 bool shows_grade(std::string_view list, Grade grade) {

@@ -47,7 +47,6 @@ class TimelineRecorder {
   struct Recorded {
     NodeEvidence evidence;
     GradeMemory grade;
-    ByCause<UeWeek> weeks;
     // It is in with_evidence_.
     bool listed = false;
     bool lone_errors = false;
@@ -90,11 +89,6 @@ class TimelineRecorder {
       in_place_[evidence.slot].push_back(timeline_.dram_ues.size());
       timeline_.dram_ues.push_back(failure);
     }
-    if (!new_crash) return;
-    ++crashes_[cause];
-    const bool first = evidence.type == Evidence::Type::outage ||
-                       nodes_[evidence.node].weeks[cause].opens_with(evidence.time);
-    first_crashes_[cause] += first ? 1 : 0;
   }
 
   void mark_replaced(const Evidence& replacement) {
@@ -161,8 +155,7 @@ class TimelineRecorder {
     fit.rates.trained[CauseKind::gpu] = now >= history_.own_gpu_model_from;
     for (const CauseKind cause : kCauses) {
       Rates& rates = fit.rates.causes[cause];
-      const double with_repeats = (1.0 + crashes_[cause]) / (1.0 + first_crashes_[cause]);
-      if (rates.trend > 0) fit.all_ues += {rates.fleet * with_repeats};
+      if (rates.trend > 0) fit.all_ues += {rates.with_repeats};
       if (history_.ignored[cause]) rates.trend = 0;
     }
   }
@@ -195,8 +188,6 @@ class TimelineRecorder {
   std::priority_queue<Review, std::vector<Review>, std::greater<>> reviews_;
   // By slot: the UEs of the module that is in it.
   std::unordered_map<SlotId, std::vector<std::size_t>> in_place_;
-  ByCause<std::size_t> crashes_;
-  ByCause<std::size_t> first_crashes_;
 };
 
 }  // namespace

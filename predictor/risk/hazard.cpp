@@ -180,12 +180,9 @@ void HazardModel::count_hours(NodeState& node, Time until) {
 bool HazardModel::count_ue(NodeState& node, Time time) {
   if (time < watch_.from || time < node.counted_ue + kOneCrash) return false;
   const bool unwarned = time <= node.alerted + kLeadTime;
-  RiskClass risk = unwarned ? node.before_alert : standing(node, time).risk;
-  const bool first = node.week.opens_with(time);
-  risk.ue_age = first ? std::max<std::uint8_t>(risk.ue_age, 1) : 0;
-  risk.first_day &= !first;
+  const RiskClass risk = unwarned ? node.before_alert : standing(node, time).risk;
   node.counted_ue = time;
-  node.ues += first ? 1 : 0;
+  node.ues += risk.ue_age > 0 ? 1 : 0;
   return count(risk, time);
 }
 
@@ -200,7 +197,9 @@ bool HazardModel::count(RiskClass risk, Time time) {
 
 // A refit visits every node, which is too much for each failure of a large fleet.
 void HazardModel::refit_after_ue() {
-  const double trend = recent_.trend(fleet_rate() * std::max<double>(census_.size(), 1));
+  RecentRate recent = recent_;
+  recent.pass(watch_.between(fitted_, now_), 1);
+  const double trend = recent.trend(fleet_rate() * std::max<double>(census_.size(), 1));
   if (!rates_.proven || trend > rates_.trend * kRefitAtGrowth) refit(now_);
 }
 

@@ -28,16 +28,15 @@ inline constexpr double kLeastGain = 3;
 // The records of one crash, and of the boots that fail after it, count only once.
 inline constexpr Seconds kOneCrash = 1h;
 
-// Tells a node's first UE in a week from the repeats that follow it.
+// Picks the UEs that a forest learns from: a node's first in a week, as in the paper.
 class UeWeek {
  public:
-  // Takes the node's next UE, and returns whether it is no repeat.
+  // Takes the node's next UE, and returns whether it is one of those.
   bool opens_with(Time ue) {
     if (ue < opened_ + kRepeatsWithin) return false;
     opened_ = ue;
     return true;
   }
-  void keep(State& state) { state(opened_); }
 
  private:
   Time opened_ = Time::min();
@@ -201,7 +200,6 @@ class HazardModel {
   struct NodeState {
     // Its node-hours are in experience_ up to here.
     Time counted = kNever;
-    UeWeek week;
     // The latest UE that was counted.
     Time counted_ue = kNever;
     // Its class before the scores that began at `alerted`, which a UE soon after is put down to.
@@ -213,7 +211,7 @@ class HazardModel {
     std::vector<SlotState> slots;
 
     void keep(State& state) {
-      state(counted, week, counted_ue, alerted, before_alert, one_user, ues, slots);
+      state(counted, counted_ue, alerted, before_alert, one_user, ues, slots);
     }
   };
   struct Standing {

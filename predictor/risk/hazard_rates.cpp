@@ -30,8 +30,9 @@ struct Belief {
 // On MareNostrum 3, one trigger in 300 had a UE within a day.
 constexpr Belief kFreshEvent{0, kFreshAges, 1.4e-4, 1000, {1, 1}};
 constexpr Belief kStaleEvent{kFreshAges, kAges, 2e-5, 1000, {0, 0, 1, 0.5, 0.25}};
-// There, four UEs in five came within a week of another on the node.
-constexpr Belief kBurst{0, 1, 2.5e-3, 100, {1}};
+// In the public logs, repeats crowd into the day after a failure. That factor weighs as one repeat.
+constexpr Belief kBurst{0, 1, 5e-4, 500, {1}};
+constexpr double kFirstDay = 6;
 constexpr Belief kEarlierUe{1, kAges, 1.4e-4, 1000, {0, 1, 0.5, 0.25, 0.125}};
 
 constexpr std::array<double, kRecords> kRecordShape{1, 1.5, 2, 3};
@@ -142,7 +143,7 @@ void share_to_record(RiskClass risk, Tally tally, const Rates& rates, Shares& sh
 }
 
 // Each UE goes to the parts that were present, in proportion to their rates. In the week after a
-// UE, the next one is a repeat and says nothing of the other parts. The nodes with evidence have
+// UE, the next one is a repeat and says nothing of the scores. The nodes with evidence have
 // `kind_factor` times the fleet's background.
 Shares share_out(const Experience& seen, const Rates& rates, double kind_factor, Shares shares) {
   const double background = rates.background * kind_factor;
@@ -151,8 +152,8 @@ Shares share_out(const Experience& seen, const Rates& rates, double kind_factor,
     const double record = rates.from_record(risk);
     const double per_rate = tally.ues / (background + event + record);
     share_to_record(risk, {per_rate * record, tally.hours}, rates, shares);
-    if (risk.ue_age == 0) continue;
     shares.background.ues += per_rate * background;
+    if (risk.ue_age == 0) continue;
     shares.events[risk.event_age][risk.score_bin] += {per_rate * event, tally.hours};
   }
   return shares;
@@ -169,7 +170,7 @@ void fit_factors(const Shares& shares, Rates& rates) {
     const Tally seen = shares.records[i];
     rates.by_record[i] = kRecordShape[i] * departure(seen.ues, seen.hours * kRecordShape[i]);
   }
-  rates.first_day = departure(shares.first_day.ues, shares.first_day.hours);
+  rates.first_day = (shares.first_day.ues + 1) / (shares.first_day.hours + 1 / kFirstDay);
 }
 
 // The published rate weighs as kPublishedWeight or a month of these nodes, whichever is less.
@@ -214,6 +215,7 @@ Rates fit_rates(CauseKind cause, const Experience& experience, const ByNodeKind<
   Rates rates;
   rates.by_kind = kind_factors(cause, fleet, watched);
   rates.by_record = kRecordShape;
+  rates.first_day = kFirstDay;
   double nodes = 0;
   double with_evidence = 1;
   double their_factors = 1;
@@ -239,11 +241,14 @@ Rates fit_rates(CauseKind cause, const Experience& experience, const ByNodeKind<
     fit_events(kStaleEvent, shares.events, rates);
   }
   double ues = 0;
-  for (const auto& [risk, tally] : experience) ues += risk.ue_age == 0 ? 0 : tally.ues;
+  double repeats = 0;
+  for (const auto& [risk, tally] : experience) (risk.ue_age == 0 ? repeats : ues) += tally.ues;
   rates.fleet = (all.ues + ues) / all.hours;
+  rates.with_repeats = rates.fleet + repeats / all.hours;
   rates.proven = ues >= kProvenFrom;
   // A site that drains after a UE sees no repeats, and such a node is no safer for that.
-  rates.after_ue[0] = std::max({rates.after_ue[0], rates.after_ue[1], 4 * rates.fleet});
+  rates.after_ue[0] = std::max(rates.after_ue[0], std::min(rates.after_ue[1], kBurst.rate));
+  rates.first_day = std::max(rates.first_day, 1.0);
   return rates;
 }
 

@@ -15,7 +15,7 @@
 
 namespace ueguard {
 
-// A UE is a repeat if it comes this soon after its node's last one that was no repeat.
+// A UE is a repeat if it comes this soon after its node's last one.
 inline constexpr Days kRepeatsWithin(7);
 
 // The upper ends of the classes of age. One more class holds all that is older.
@@ -70,6 +70,7 @@ using EventTallies = ByAge<ByScore<Tally>>;
 struct Rates {
   // Of the UEs that are no repeats.
   double fleet = 0;
+  double with_repeats = 0;
   double background = 0;
   ByAge<ByScore<double>> after_event{};
   ByAge<double> after_ue{};
@@ -84,7 +85,8 @@ struct Rates {
   bool proven = false;
 
   void keep(State& state) {
-    state(fleet, background, after_event, after_ue, by_record, first_day, by_kind, trend, proven);
+    state(fleet, with_repeats, background, after_event, after_ue, by_record, first_day, by_kind,
+          trend, proven);
   }
   double from_event(RiskClass c) const { return after_event[c.event_age][c.score_bin]; }
   double from_record(RiskClass c) const {

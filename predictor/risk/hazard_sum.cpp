@@ -1,6 +1,20 @@
 #include "predictor/risk/hazard_sum.hpp"
 
 namespace ueguard {
+namespace {
+
+// Only the Xid table says which of a GPU's UEs drain, and such a UE also has its GPU scored.
+bool scores_may_drain(CauseKind cause, RiskClass risk) {
+  return cause != CauseKind::gpu || (risk.event_age < kFreshAges && risk.ue_age > 0);
+}
+
+// One death may be the fault of a power supply or a switch that the node shares.
+bool record_may_drain(CauseKind cause, const NodeClasses& node) {
+  if (cause != CauseKind::other) return cause == CauseKind::dram;
+  return node.causes[cause].record > 0 && !node.one_user;
+}
+
+}  // namespace
 
 Hazard FleetRates::lasting(const NodeClasses& node) const {
   Hazard sum;
@@ -11,13 +25,13 @@ Hazard FleetRates::lasting(const NodeClasses& node) const {
 Hazard FleetRates::unproven(const NodeClasses& node) const {
   Hazard sum;
   for (const CauseKind cause : kCauses) {
-    if (trained[cause]) continue;
     const Rates& rates = causes[cause];
-    RiskClass unscored = node.causes[cause];
-    unscored.event_age = RiskClass::kNone;
-    const bool proven = rates.proven && !(cause == CauseKind::other && node.one_user);
-    sum += rates.lasting(node.causes[cause], node.kind) -
-           (proven ? rates.of(unscored, node.kind) : Hazard());
+    sum += rates.lasting(node.causes[cause], node.kind);
+    if (!trained[cause] && !rates.proven) continue;
+    RiskClass proven = node.causes[cause];
+    if (!trained[cause] || !scores_may_drain(cause, proven)) proven.event_age = RiskClass::kNone;
+    if (!record_may_drain(cause, node)) proven.ue_age = RiskClass::kNone;
+    sum = sum - rates.lasting(proven, node.kind);
   }
   return sum;
 }

@@ -37,7 +37,7 @@ struct FleetRates {
   }
   Hazard lasting(const NodeClasses& node) const;
   // The part of that which may drain no node: it rests on published rates, on the starter's scores,
-  // or on deaths that one user may have caused.
+  // on a GPU's UEs, on a single death, or on deaths that one user may have caused.
   Hazard unproven(const NodeClasses& node) const;
   // What nodes of this kind have had of late.
   Hazard usual(NodeKind kind = NodeKind::unknown) const;

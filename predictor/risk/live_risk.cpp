@@ -14,7 +14,7 @@ namespace ueguard {
 namespace {
 
 // The state is only a short cut: one of another version is rebuilt from the history.
-constexpr int kStateVersion = 4;
+constexpr int kStateVersion = 5;
 constexpr std::string_view kStateBlob = "risk/state";
 
 // If our clock goes back by more, node-hours were counted that have not passed.

@@ -11,7 +11,7 @@ struct RecentSpan {
   // The rate of the next longer span weighs as so many failures.
   double weight;
 };
-constexpr std::array<RecentSpan, 3> kRecentSpans{{{45, 4}, {7, 4}, {1, 10}}};
+constexpr std::array<RecentSpan, 3> kRecentSpans{{{90, 4}, {14, 4}, {2, 6}}};
 
 double fading(const RecentSpan& span, Duration time) {
   return std::exp(-to_hours(time) / 24 / span.days);

@@ -92,6 +92,11 @@ KnownCluster KnownCluster::read(const Store& store) {
   }
 }
 
+void KnownCluster::note_watching(Store& store, Time now) {
+  if (!store.blob(kWatchedSinceBlob))
+    store.put_blob(kWatchedSinceBlob, std::to_string(to_epoch(now)));
+}
+
 void KnownCluster::write_census(Store& store) const {
   State state;
   Census(census).keep(state);

@@ -17,6 +17,8 @@ struct KnownCluster {
   std::optional<Time> watched_since;
 
   static KnownCluster read(const Store& store);
+  // Sets watched_since in a store that lacks it.
+  static void note_watching(Store& store, Time now);
   void write_census(Store& store) const;
   // Without Slurm's word, the nodes are those of the logs.
   Census census_or(const Fleet& fleet) const;

@@ -118,10 +118,8 @@ replay() {
   ueguard simulate --db mn3.db --nodes 3056 --days 760 --end 2026-01-01T00:00:00Z
   run -0 ueguard backtest --db mn3.db --calibration --csv
   # The root of a Poisson count has a standard deviation of a half.
-  # The bands from 0.001 on, which hold the week after a UE, are right only together.
-  awk -F, 'NR > 1 { band = $1 < 0.001 ? $1 : "high"; expected[band] += $3; came[band] += $4 }
-    END { for (band in came) if ((sqrt(expected[band] + 0.375) - sqrt(came[band] + 0.375)) ^ 2 > 1.25 ^ 2) exit 1
-      if (NR < 5) exit 1 }' <<<"$output"
+  awk -F, 'NR > 1 && (sqrt($3 + 0.375) - sqrt($4 + 0.375)) ^ 2 > 1.25 ^ 2 { off = 1 }
+    END { exit off || NR < 5 }' <<<"$output"
 }
 
 @test "with no jobs it replays simulated ones, and says so" {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "predictor/backtest/paper.hpp"
+#include "predictor/domain/feature_list.hpp"
 #include "predictor/domain/text.hpp"
 
 namespace ueguard {
@@ -54,12 +55,11 @@ void list_policies_for_people(const Backtest& backtest, const BacktestFindings& 
 
 std::vector<Cell> action_row(const ReplayedAction& action, const ReplayInputs& inputs,
                              const JobTrace& trace) {
-  constexpr std::array<std::string_view, 3> kGrades{"ue_ok", "ue_fair", "ue_risk"};
   return {action.time,
           name_of(action.type),
           action.node ? Cell(inputs.history.walk.fleet.nodes[*action.node]) : Cell(),
           action.job ? Cell(trace.job_ids[inputs.workload.jobs[*action.job].id]) : Cell(),
-          action.grade ? Cell(kGrades.at(static_cast<std::size_t>(*action.grade))) : Cell(),
+          action.grade ? Cell(name_of(*action.grade)) : Cell(),
           name_of(action.reason)};
 }
 

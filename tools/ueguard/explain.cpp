@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "predictor/domain/feature_list.hpp"
 #include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/engine/wording.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr std::size_t kMostReasons = 5;
 
-void fact(std::string_view label, const std::string& text) {
+void fact(std::string_view label, std::string_view text) {
   fmt::print("  {:<11}{}\n", label, printable(text));
 }
 
@@ -120,8 +121,7 @@ void explain_node(const Situation& now, std::size_t index) {
                            format_percent(node.verdict.drain.risk),
                            format_number(node.facts.hazard / rates.usual())));
   explain_causes(now, node, rates);
-  fact("grade",
-       std::array{"ue_ok", "ue_fair", "ue_risk"}.at(static_cast<std::size_t>(node.grade())));
+  fact("grade", name_of(node.grade()));
   if (node.feed != FeedState::alive)
     fact("feed", "missing or stale, so it has at least the fleet's rate");
   if (const auto slot = node.slot()) {

@@ -62,6 +62,18 @@ void decide(Situation& now) {
   });
 }
 
+std::string_view why_unproven(const AssessedNode& node) {
+  const NodeClasses& classes = node.evidence.classes;
+  const CauseKind cause = node.likeliest_cause();
+  if (cause == CauseKind::gpu && classes.causes[cause].ue_age != RiskClass::kNone) {
+    return "a GPU's UE drains only if [xid] drain lists it";
+  }
+  if (cause != CauseKind::other) return "the starter model never drains";
+  if (classes.one_user) return "deaths under one user's jobs drain nothing";
+  return classes.causes[cause].record == 0 ? "one death drains nothing"
+                                           : "the site has too few failures to drain on";
+}
+
 }  // namespace
 
 Situation::Situation(Settings site_settings)
@@ -123,12 +135,7 @@ std::string Situation::node_state(std::size_t index) const {
     return (call == Call::ue ? "would drain after a UE" : "would drain") +
            drain_obstacle(*this, node);
   }
-  if (call == Call::unproven) {
-    if (node.likeliest_cause() != CauseKind::other)
-      return "at risk; the starter model never drains";
-    return node.evidence.classes.one_user ? "at risk; deaths under one user's jobs drain nothing"
-                                          : "at risk; the site has too few failures to drain on";
-  }
+  if (call == Call::unproven) return fmt::format("at risk; {}", why_unproven(node));
   if (call == Call::answered) return "back in service; only new errors can drain it";
   if (node.at_risk()) return "at risk";
   if (node.feed == FeedState::alive || !cluster_problem.empty()) return "ok";

@@ -49,6 +49,19 @@ TEST(many_deaths_at_once_are_one_outage) {
   EXPECT_EQ(deaths_told(reports), "ddo.......d");
 }
 
+TEST(a_death_that_a_ue_explains_does_not_split_its_outage) {
+  for (NodeId explained = 0; explained < 5; ++explained) {
+    std::vector<Event> reports{reported(0s, explained, "", Kind::ue)};
+    for (NodeId node = 0; node < 5; ++node) reports.push_back(reported(1min + node * 1min, node));
+    EXPECT_EQ(deaths_told(reports), "o...");
+  }
+}
+
+TEST(a_late_report_of_a_death_that_a_ue_explains_is_no_new_death) {
+  EXPECT_EQ(deaths_told({reported(0s, 1, "", Kind::ue), reported(30min, 1), reported(70min, 1)}),
+            "");
+}
+
 TEST(deaths_are_one_users_until_another_has_one_on_the_node) {
   EXPECT_EQ(
       deaths_told({reported(0h, 1, "kernel panic"), reported(5min, 1, "NODE_FAIL user=ann"),
@@ -154,6 +167,11 @@ TEST(an_outage_takes_the_blame_off_its_first_nodes_as_the_rest_are_reported) {
   EXPECT_NEAR(daily_failures(live, CauseKind::other) / with_one_death, 1, 0.01);
 }
 
+// Beside jobs of any size.
+bool may_drain(const NodeFacts& node, Hazard fleet_rate) {
+  return node.lasting - node.unproven >= fleet_rate * 3;
+}
+
 TEST(a_repeat_offender_may_be_drained_unless_its_deaths_were_one_users) {
   FailingSite site(100);
   site.add_daily(90, Kind::failure, "", 10);
@@ -166,7 +184,33 @@ TEST(a_repeat_offender_may_be_drained_unless_its_deaths_were_one_users) {
   EXPECT(judge_drain(offender.lasting - offender.unproven, {200}).due());
   const NodeFacts abused = site.facts_of(live, 2);
   EXPECT(judge_drain(abused.lasting, {200}).due());
-  EXPECT(!judge_drain(abused.lasting - abused.unproven, {1e6}).due());
+  EXPECT(!may_drain(abused, live.rates().usual()));
+}
+
+TEST(nodes_that_die_together_once_are_not_drained_beside_any_job) {
+  FailingSite site(100);
+  site.add_daily(90, Kind::failure, "", 10);
+  for (int day = 90; day > 10; --day) site.add(Days(day) - 5h, day, Kind::failure);
+  for (const auto ago : {2h, 9h, 15h}) site.add(ago + 30min, 5, Kind::failure);
+  for (int node = 0; node < 4; ++node) site.add(2h, node, Kind::failure);
+  const LiveRisk live(site.stored(), {}, kEpoch);
+  EXPECT(site.facts_of(live, 0).lasting > live.rates().usual() * 3);
+  EXPECT(!may_drain(site.facts_of(live, 0), live.rates().usual()));
+  EXPECT(may_drain(site.facts_of(live, 5), live.rates().usual()));
+}
+
+TEST(contained_gpu_errors_lead_to_no_drain_on_a_prediction) {
+  FailingSite site(100);
+  site.add_daily(90, Kind::ue, "GPU0", 10);
+  for (int day = 9; day >= 0; --day) site.add(Days(day) + 2h, 1, Kind::ue, "GPU0").cause = "Xid 94";
+  const LiveRisk live(site.stored(), {}, kEpoch);
+  EXPECT(site.facts_of(live, 1).lasting > live.rates().usual() * 30);
+  EXPECT(!may_drain(site.facts_of(live, 1), live.rates().usual()));
+
+  FleetRates trained = live.rates();
+  trained.trained[CauseKind::gpu] = true;
+  const NodeClasses classes = live.hazards().risk(1, kEpoch).classes;
+  EXPECT(trained.lasting(classes) - trained.unproven(classes) < trained.usual() * 3);
 }
 
 TEST(the_replay_kills_jobs_in_an_outage_and_none_at_a_ue_in_a_free_page) {

@@ -204,6 +204,23 @@ TEST(the_hazard_rises_with_a_nodes_own_record) {
   EXPECT(model.risk(50, now).hazard > model.background());
 }
 
+// Each node of these fails at a steady rate, from once in three years to twice a week.
+TEST(the_hazards_add_up_to_the_failures_that_come_however_often_a_node_fails) {
+  for (const NodeId nodes : {1000, 50, 4}) {
+    std::mt19937 random(nodes);
+    HazardModel model(CauseKind::other, nodes, {kWatchStart}, kWatchStart);
+    double predicted = 0;
+    double came = 0;
+    for (Time now = kWatchStart; now < kWatchStart + Days(500); now += 2h) {
+      model.advance(now);
+      for (NodeId node = 0; node < nodes; ++node)
+        predicted += 2 * model.risk(node, now).hazard.value;
+      if (random() % 12 == 0) came += model.observe(crashed(now + 1h, random() % nodes)) ? 1 : 0;
+    }
+    EXPECT_NEAR(predicted / came, 1, 0.15);
+  }
+}
+
 TEST(time_that_nothing_watched_changes_no_rate) {
   const Time end = kWatchStart + Days(100);
   HazardModel model(CauseKind::other, 100, {kWatchStart, end, end + Days(900)},
