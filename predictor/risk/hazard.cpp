@@ -198,9 +198,9 @@ bool HazardModel::count(RiskClass risk, Time time) {
 // A refit visits every node, which is too much for each failure of a large fleet.
 void HazardModel::refit_after_ue() {
   RecentRate recent = recent_;
-  recent.pass(watch_.between(fitted_, now_), 1);
-  const double trend = recent.trend(fleet_rate() * std::max<double>(census_.size(), 1));
-  if (!rates_.proven || trend > rates_.trend * kRefitAtGrowth) refit(now_);
+  const Hazard long_run = fleet_rate() * std::max<double>(census_.size(), 1);
+  recent.pass(watch_.between(fitted_, now_), 1, long_run);
+  if (!rates_.proven || recent.trend(long_run) > rates_.trend * kRefitAtGrowth) refit(now_);
 }
 
 // Counts every node's hours up to `now` as well.
@@ -231,7 +231,7 @@ void HazardModel::refit(Time now) {
   const double expected = std::max(0.0, std::exchange(expected_, 0) + background().value * hours);
   const double usual = rates_.usual(NodeKind::unknown).value * hours;
   log_likelihood_ -= expected;
-  recent_.pass(passed, usual > 0 ? expected / usual : 1);
+  recent_.pass(passed, usual > 0 ? expected / usual : 1, fleet_rate() * nodes);
   // The weights of all hours so far are brought back to a mean of 1.
   const Duration whole = watched + Days(30);
   const double scale = whole / (whole + passed * (rates_.trend - 1));

@@ -95,6 +95,7 @@ Json describe_counts(const HazardCounts& counts) {
   for (const Tally span : counts.recent.spans) recent.push_back({span.ues, span.hours});
   return {{"from", to_epoch(counts.from)},
           {"recent", recent},
+          {"trend_log_odds", counts.recent.log_odds},
           {"until", to_epoch(counts.until)},
           {"nodes", counts.nodes},
           {"classes", classes}};
@@ -122,6 +123,7 @@ HazardCounts counts_in(const Json& described) {
     const Tally tally = counts.recent.spans[i] = {span.at(0), span.at(1)};
     if (tally.ues < 0 || tally.hours < 0) throw Error("it holds an impossible recent rate");
   }
+  counts.recent.log_odds = described.value("trend_log_odds", 0.0);
   return counts;
 }
 

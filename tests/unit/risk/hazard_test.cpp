@@ -193,6 +193,18 @@ TEST(the_hazard_follows_the_fleets_recent_rate_up_and_down) {
   EXPECT_NEAR(daily_ues_after(60, 2), 2, 0.6);
 }
 
+TEST(chance_clusters_hardly_move_the_trend_of_a_steady_fleet) {
+  std::mt19937 random(1);
+  HazardModel model(10'000, kWatchStart);
+  double squares = 0;
+  for (NodeId day = 0; day < 2000; ++day) {
+    model.advance(kWatchStart + Days(day));
+    squares += std::pow(model.rates().trend - 1, 2);
+    if (random() % 6 == 0) model.observe(crashed(kWatchStart + Days(day) + 12h, day));
+  }
+  EXPECT(std::sqrt(squares / 2000) < 0.15);
+}
+
 TEST(the_hazard_rises_with_a_nodes_own_record) {
   HazardModel model(1000, kWatchStart);
   for (int week = 0; week < 50; ++week) {
