@@ -1,4 +1,4 @@
-dist_examples_DATA += %D%/ueguard.conf %D%/alerts.yml %D%/nhc.conf %D%/mail-drain.sh %D%/check-node.sh
+dist_examples_DATA += %D%/ueguard.conf %D%/alerts.yml %D%/grafana.json %D%/nhc.conf %D%/mail-drain.sh %D%/check-node.sh
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = completions/ueguard

@@ -10,16 +10,43 @@ namespace {
 
 constexpr std::array<double, 6> kBandFloors{0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2};
 
+// The fleet's nodes by their classes. A refit changes every node's hazard, but few of them differ.
+class NodesByClass {
+ public:
+  struct Group {
+    NodeClasses classes;
+    double nodes = 0;
+    // Its node-hours are counted up to here.
+    Time counted;
+  };
+  using Key = std::pair<std::array<RiskClass, kCauses.size()>, NodeKind>;
+
+  NodesByClass(const Timeline& timeline, const RiskCursor& cursor) : start_(timeline.span.from) {
+    of({}).nodes = timeline.fleet_size - timeline.nodes;
+    for (NodeId node = 0; node < timeline.nodes; ++node) ++of(cursor.evidence(node).classes).nodes;
+  }
+
+  Group& of(const NodeClasses& classes) {
+    return groups.try_emplace({classes.causes.values, classes.kind}, Group{classes, 0, start_})
+        .first->second;
+  }
+
+  std::map<Key, Group> groups;
+
+ private:
+  Time start_;
+};
+
 class Calibrator {
  public:
   explicit Calibrator(const Timeline& timeline)
-      : timeline_(timeline), cursor_(timeline), counted_(timeline.nodes + 1, timeline.span.from) {
+      : timeline_(timeline), cursor_(timeline), nodes_(timeline, cursor_) {
     for (const double floor : kBandFloors) bands_.push_back({{floor}});
   }
 
   void add_ue(NodeId node, Time judged) {
     advance(judged);
-    ++band_of(node).observed_ues;
+    ++band_of(cursor_.hazard(node)).observed_ues;
   }
 
   std::vector<CalibrationBand> finish() {
@@ -33,38 +60,42 @@ class Calibrator {
   }
 
  private:
-  CalibrationBand& band_of(NodeId node) {
-    const double hazard = cursor_.hazard(node).value;
-    return bands_[std::upper_bound(kBandFloors.begin(), kBandFloors.end(), hazard) -
+  CalibrationBand& band_of(Hazard hazard) {
+    return bands_[std::upper_bound(kBandFloors.begin(), kBandFloors.end(), hazard.value) -
                   kBandFloors.begin() - 1];
   }
 
   void advance(Time now) {
-    for (; cursor_.next_time() < now; cursor_.step()) {
-      if (cursor_.next_node() == RiskChange::kRefit) {
-        count_all(cursor_.next_time());
-      } else {
-        count(cursor_.next_node(), cursor_.next_time());
-      }
+    while (cursor_.next_time() < now) {
+      const Time time = cursor_.next_time();
+      const NodeId node = cursor_.next_node();
+      node == RiskChange::kRefit ? count_all(time) : add(node, -1, time);
+      cursor_.step();
+      if (node != RiskChange::kRefit) add(node, 1, time);
     }
   }
 
-  void count_all(Time now) {
-    for (NodeId node = 0; node < counted_.size(); ++node) count(node, now);
+  void add(NodeId node, double nodes, Time now) {
+    NodesByClass::Group& group = nodes_.of(cursor_.evidence(node).classes);
+    count(group, now);
+    group.nodes += nodes;
   }
 
-  // The node past the log's last stands for the rest of the fleet.
-  void count(NodeId node, Time now) {
-    double hours = to_hours(now - std::exchange(counted_[node], now));
-    if (node == timeline_.nodes) hours *= timeline_.fleet_size - timeline_.nodes;
-    CalibrationBand& band = band_of(node);
+  void count_all(Time now) {
+    for (auto& [key, group] : nodes_.groups) count(group, now);
+  }
+
+  void count(NodesByClass::Group& group, Time now) {
+    const double hours = group.nodes * to_hours(now - std::exchange(group.counted, now));
+    const Hazard hazard = cursor_.rates().of(group.classes);
+    CalibrationBand& band = band_of(hazard);
     band.node_hours += hours;
-    band.expected_ues += hours * cursor_.hazard(node).value;
+    band.expected_ues += hours * hazard.value;
   }
 
   const Timeline& timeline_;
   RiskCursor cursor_;
-  std::vector<Time> counted_;
+  NodesByClass nodes_;
   std::vector<CalibrationBand> bands_;
 };
 
@@ -73,7 +104,7 @@ int year_of(Time time) { return std::stoi(format_time(time)); }
 // Keeps each cause's sum of hazards over the fleet as the timeline goes on.
 class FleetHazards {
  public:
-  explicit FleetHazards(const Timeline& timeline) : timeline_(timeline), cursor_(timeline) {
+  explicit FleetHazards(const Timeline& timeline) : cursor_(timeline), nodes_(timeline, cursor_) {
     add_up();
   }
 
@@ -89,27 +120,22 @@ class FleetHazards {
 
  private:
   void add(const NodeClasses& classes, double nodes) {
+    nodes_.of(classes).nodes += nodes;
+    add_hazards(classes, nodes);
+  }
+
+  void add_hazards(const NodeClasses& classes, double nodes) {
     for (const CauseKind cause : kCauses)
       sums_[cause] += cursor_.rates().of(cause, classes) * nodes;
   }
 
   void add_up() {
     sums_ = {};
-    ByNodeKind<double> clean;
-    clean[NodeKind::unknown] = timeline_.fleet_size - timeline_.nodes;
-    for (NodeId node = 0; node < timeline_.nodes; ++node) {
-      const NodeEvidence& evidence = cursor_.evidence(node);
-      if (evidence.last_error == Time::min()) {
-        ++clean[evidence.classes.kind];
-      } else {
-        add(evidence.classes, 1);
-      }
-    }
-    for (const NodeKind kind : kNodeKinds) add({{}, kind}, clean[kind]);
+    for (const auto& [key, group] : nodes_.groups) add_hazards(group.classes, group.nodes);
   }
 
-  const Timeline& timeline_;
   RiskCursor cursor_;
+  NodesByClass nodes_;
   ByCause<Hazard> sums_;
 };
 

@@ -10,8 +10,11 @@
 namespace ueguard {
 namespace {
 
-// The width of a letter, roughly.
-constexpr double kLetter = 7.4;
+// Roughly.
+double width_of(std::string_view text) {
+  const auto is_wide = [](char c) { return c >= 'A' && c <= 'Z'; };
+  return 7.4 * text.size() + 2.0 * std::count_if(text.begin(), text.end(), is_wide);
+}
 
 // From values to pixels.
 struct Axis {
@@ -46,8 +49,8 @@ Axis bar_axis(const std::vector<Bar>& bars, double width) {
     const auto [low, high] = bar.interval.value_or(std::pair(bar.value, bar.value));
     axis.least = std::max(std::min({axis.least, low, bar.value}), -100.0);
     axis.most = std::max({axis.most, high, bar.value});
-    axis.from = std::max(axis.from, kLetter * bar.label.size() + 10);
-    axis.to = std::min(axis.to, width - kLetter * bar.text.size() - 10);
+    axis.from = std::max(axis.from, width_of(bar.label) + 10);
+    axis.to = std::min(axis.to, width - width_of(bar.text) - 10);
   }
   return axis;
 }
@@ -58,7 +61,7 @@ std::string legend_of(const std::vector<Curve>& curves, double x) {
     body +=
         fmt::format("<rect class='{}' x='{:.0f}' y='8' width='16' height='4'/>\n", curve.style, x);
     body += svg_text(x + 21, 10, "start", curve.label);
-    x += 34 + kLetter * curve.label.size();
+    x += 34 + width_of(curve.label);
   }
   return body;
 }
@@ -170,7 +173,7 @@ std::string column_chart(std::string_view title, const std::vector<std::string>&
           x(i + 0.2), y(tops[i]), x(0.6) - x(0), y(0) - y(layer->values[i]));
     }
   }
-  const double room = kLetter * labels.front().size() + 24;
+  const double room = width_of(labels.front()) + 24;
   const auto every = static_cast<std::size_t>(std::ceil(room / (x(1) - x(0))));
   for (std::size_t i = 0; i < labels.size() && x(i + 0.5) + room / 2 < width + 12; i += every) {
     body += svg_text(x(i + 0.5), kHeight - 10, "middle", labels[i]);

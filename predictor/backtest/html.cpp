@@ -34,6 +34,7 @@ th, td { text-align: right; padding: 3px 0 3px 12px; border-bottom: 1px solid va
 th:first-child, td:first-child { padding-left: 0; }
 td { white-space: nowrap; vertical-align: top; }
 .name, .prose { text-align: left; }
+tr > :not(.name) + .name { padding-left: 22px; }
 td.prose { white-space: normal; min-width: 300px; }
 .scroll + .scroll { margin-top: 10px; }
 pre { background: #f3f5f7; padding: 12px 16px; overflow-x: auto; }

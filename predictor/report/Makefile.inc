@@ -19,5 +19,10 @@ unit_tests_SOURCES += \
 	tests/unit/report/recording_test.cpp \
 	tests/unit/report/site.hpp
 
-dist_doc_DATA += docs/report.md
+dist_doc_DATA += docs/report.md docs/report.png
 dist_man_MANS += man/ueguard-report.1
+
+EXTRA_PROGRAMS += quarter
+bench_programs += quarter$(EXEEXT)
+quarter_SOURCES = tests/bench/quarter.cpp
+quarter_LDADD = $(predictor_libs)

@@ -3,6 +3,7 @@
 
 #include "predictor/backtest/html.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/report/module_lives.hpp"
 #include "predictor/report/tables.hpp"
 #include "predictor/risk/history.hpp"
 
@@ -38,10 +39,26 @@ std::vector<ReportColumn> columns_by_cause(ReportColumn key) {
           {"jobs", "Jobs ended"}, {"lost_node_hours", "Node-hours lost"}};
 }
 
-std::vector<ReportValue> row_by_cause(std::string key, const SumsByCause& sums) {
+// With no source for a cause, nothing says that it had no failures.
+ReportValue known_count(const ReportInputs& inputs, const SumsByCause& sums, std::size_t cause) {
+  const Watch& watch = inputs.watches[kCauses[std::min(cause, kCauses.size() - 1)]];
+  const std::uint64_t count = sums[cause].failures;
+  return count > 0 || watch.between(inputs.period.from, inputs.period.to) > 0s ? count
+                                                                               : ReportValue();
+}
+
+void add_cost(std::vector<ReportValue>& row, const FailureSum& sum, bool recorded) {
+  const bool known = sum.watched + sum.jobs > 0 || (recorded && sum.failures == 0);
+  row.insert(row.end(), {known ? sum.jobs : ReportValue(), known ? sum.lost.value : ReportValue()});
+}
+
+std::vector<ReportValue> row_by_cause(const ReportInputs& inputs, std::string key,
+                                      const SumsByCause& sums) {
   const FailureSum total = total_of(sums);
-  return {std::move(key),   total.failures,   sums[0].failures,   sums[1].failures,
-          sums[2].failures, sums[3].failures, total.known_jobs(), total.known_loss()};
+  std::vector<ReportValue> row{std::move(key), total.failures};
+  for (std::size_t i = 0; i < sums.size(); ++i) row.push_back(known_count(inputs, sums, i));
+  add_cost(row, total, inputs.recorded.has_value());
+  return row;
 }
 
 template <class Key>
@@ -94,12 +111,10 @@ ReportTable FailureTables::causes() const {
        {"lost_node_hours", "Node-hours lost"}}};
   for (std::size_t i = 0; i < sums.size(); ++i) {
     const FailureSum& sum = sums[i];
-    const Watch& watch = inputs_.watches[kCauses[std::min(i, kCauses.size() - 1)]];
-    // With no source, nothing says that there were none.
-    const bool known =
-        sum.failures > 0 || watch.between(inputs_.period.from, inputs_.period.to) > 0s;
-    table.rows.push_back({std::string(kReportedCauses[i]), known ? sum.failures : ReportValue(),
-                          known ? sum.watched : ReportValue(), sum.known_jobs(), sum.known_loss()});
+    const ReportValue count = known_count(inputs_, sums, i);
+    const bool known = count != ReportValue();
+    table.rows.push_back({std::string(kReportedCauses[i]), count, known ? sum.watched : count});
+    add_cost(table.rows.back(), sum, known && inputs_.recorded);
   }
   return table;
 }
@@ -121,7 +136,7 @@ ReportTable FailureTables::partitions() const {
   }
   for (const JobLoss& loss : work_.losses) sums[loss.run.partition][0] += {0, 0, 1, loss.lost};
   for (const auto& [name, of_causes] : most_failures_first(sums)) {
-    table.rows.push_back(row_by_cause(name, of_causes));
+    table.rows.push_back(row_by_cause(inputs_, name, of_causes));
   }
   return table;
 }
@@ -142,7 +157,7 @@ ReportTable FailureTables::weeks() const {
   std::vector<Curve> layers{{"DRAM", "ours", {}}, {"GPU", "other", {}}, {"other", "peer", {}}};
   for (const auto& [monday, week] : sums) {
     labels.push_back(format_time(monday).substr(0, 10));
-    table.rows.push_back(row_by_cause(labels.back(), week));
+    table.rows.push_back(row_by_cause(inputs_, labels.back(), week));
     layers[0].values.push_back(week[0].failures);
     layers[1].values.push_back(week[1].failures);
     layers[2].values.push_back(week[2].failures + week[3].failures);
@@ -184,34 +199,33 @@ ReportTable FailureTables::losses() const {
 
 ReportTable FailureTables::nodes() const {
   std::map<std::string, SumsByCause> sums;
-  std::map<std::string, Time> last;
+  std::map<std::string, const Evidence*> last;
   FailureSum outages;
   add_up([&](const Evidence& failure) -> FailureSum& {
     if (failure.type != Evidence::Type::ue) return outages;
     const std::string& node = inputs_.fleet.nodes[failure.node];
-    last[node] = failure.time;
+    last[node] = &failure;
     return sums[node][reported_cause(failure)];
   });
-  std::map<std::string, Time> repaired;
-  for (const Installation& installation : inputs_.fleet.installations) {
-    if (!installation.replacement) continue;
-    repaired[inputs_.fleet.nodes[inputs_.fleet.slots[installation.slot].node]] = installation.time;
-  }
-  ReportTable table{
-      "nodes", "Nodes that fail again and again",
-      "Those with two failures or more, outages aside. A node that failed after a new "
-      "module may have another fault.",
-      columns_by_cause({"node", "Node"})};
+  const std::vector<Time> repaired = last_replacements(inputs_.fleet);
+  ReportTable table{"nodes", "Nodes that fail again and again",
+                    "Those with two failures or more, outages aside. Those that have had a new "
+                    "module since come last.",
+                    columns_by_cause({"node", "Node"})};
   for (ReportColumn& column : table.columns) {
     if (column.name == "outages" || column.name == "jobs") column.heading = {};
   }
   table.columns.insert(table.columns.end(),
                        {{"last_failure", "Last failure"}, {"last_replacement", "Last new module"}});
-  for (const auto& [node, of_causes] : most_failures_first(sums)) {
-    if (total_of(of_causes).failures < 2) break;
-    auto& row = table.rows.emplace_back(row_by_cause(node, of_causes));
-    row.emplace_back(last[node]);
-    row.push_back(repaired.count(node) > 0 ? repaired[node] : ReportValue());
+  auto ranked = most_failures_first(sums);
+  std::stable_partition(ranked.begin(), ranked.end(), [&](const auto& node) {
+    return repaired[last[node.first]->node] < last[node.first]->time;
+  });
+  for (const auto& [node, of_causes] : ranked) {
+    if (total_of(of_causes).failures < 2) continue;
+    auto& row = table.rows.emplace_back(row_by_cause(inputs_, node, of_causes));
+    const Time repair = repaired[last[node]->node];
+    row.insert(row.end(), {last[node]->time, repair != Time::min() ? repair : ReportValue()});
   }
   if (table.rows.empty()) table.lead = "No node failed twice.";
   return table;

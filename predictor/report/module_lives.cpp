@@ -2,6 +2,14 @@
 
 namespace ueguard {
 
+std::vector<Time> last_replacements(const Fleet& fleet) {
+  std::vector<Time> times(fleet.nodes.size(), Time::min());
+  for (const Installation& installation : fleet.installations) {
+    if (installation.replacement) times[fleet.slots[installation.slot].node] = installation.time;
+  }
+  return times;
+}
+
 ModuleLives::ModuleLives(const ReportInputs& inputs) {
   const Fleet& fleet = inputs.fleet;
   for (SlotId slot = 0; slot < fleet.slots.size(); ++slot) {

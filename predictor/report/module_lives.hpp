@@ -8,6 +8,9 @@
 
 namespace ueguard {
 
+// By node: when it last got a new module, or Time::min().
+std::vector<Time> last_replacements(const Fleet& fleet);
+
 // One module's time in one slot.
 struct ModuleStay {
   static constexpr std::uint32_t kFirst = UINT32_MAX;

@@ -1,8 +1,6 @@
 // Predicted against observed failures: as the engine predicted them, and as a replay does.
 #include <fmt/core.h>
 
-#include <future>
-
 #include "predictor/backtest/calibration.hpp"
 #include "predictor/backtest/html.hpp"
 #include "predictor/domain/feature_list.hpp"
@@ -125,13 +123,12 @@ std::vector<ReportTable> replayed_tables(const ReportInputs& inputs) {
   Timeline timeline =
       timeline_of(history_of_failures(inputs), inputs.cluster.census_or(inputs.fleet).size());
   start_at(timeline, inputs.period.from);
-  auto years = std::async(std::launch::async, [&] { return calibration_by_year(timeline); });
   const std::vector<CalibrationBand> bands = calibration_of(timeline, kLeadTime);
   for (const CalibrationBand& band : bands) {
     add_prediction(hazards, {band.least.value, band.node_hours}, band.expected_ues,
                    band.observed_ues);
   }
-  add_causes(causes, years.get());
+  add_causes(causes, calibration_by_year(timeline));
   return {causes, hazards};
 }
 

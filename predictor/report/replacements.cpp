@@ -62,20 +62,12 @@ struct ModuleEvidence {
 
 using EvidenceByModule = std::unordered_map<std::uint32_t, ModuleEvidence>;
 
-// An error that names no module is put down to whichever of its node's was replaced after it.
-std::vector<Time> last_replacements(const Fleet& fleet) {
-  std::vector<Time> times(fleet.nodes.size(), Time::min());
-  for (const Installation& installation : fleet.installations) {
-    if (installation.replacement) times[fleet.slots[installation.slot].node] = installation.time;
-  }
-  return times;
-}
-
 TimeRange recent_part_of(TimeRange period) {
   return overlap_of(period, {period.to - kCorrectedWithin});
 }
 
 EvidenceByModule evidence_in(const ReportInputs& inputs, const ModuleLives& lives) {
+  // An error that names no module is put down to whichever of its node's was replaced after it.
   const std::vector<Time> replaced = last_replacements(inputs.fleet);
   EvidenceByModule evidence;
   const auto add = [&](const Event& event) {

@@ -73,8 +73,10 @@ std::vector<std::string> cautions_on(const Totals& totals, const ReportInputs& i
   constexpr std::uint64_t kFewRescues = 5;
   std::vector<std::string> cautions = inputs.store.losses();
   for (std::string& loss : cautions) loss = "The figures may be incomplete: " + loss + ".";
-  if (const auto wrong = wrong_dates(inputs.store, now + kClockSkew)) {
-    cautions.push_back("Some events are " + *wrong + ".");
+  const TimeRange all = inputs.store.span().value_or(inputs.history);
+  if (all.from < inputs.history.from || all.to > inputs.history.to) {
+    if (const auto wrong = wrong_dates(inputs.store, now + kClockSkew))
+      cautions.push_back("Some events are " + *wrong + ".");
   }
   if (!totals.balance) {
     cautions.emplace_back(
@@ -174,6 +176,12 @@ SiteReport report_on(const Store& store, TimeRange period, Time now) {
 std::string period_of(const SiteReport& report) {
   if (report.period.from == report.period.to) return "no records";
   return format_time(report.period.from) + " to " + format_time(report.period.to);
+}
+
+std::size_t rows_shown(const ReportTable& table, std::size_t limit) {
+  constexpr std::array kShort{"savings", "causes", "grades", "forecasts", "hazards"};
+  const bool is_short = std::find(kShort.begin(), kShort.end(), table.name) != kShort.end();
+  return is_short ? table.rows.size() : std::min(table.rows.size(), limit);
 }
 
 std::string rows_left_out(const ReportTable& table, std::size_t shown) {

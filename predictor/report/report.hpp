@@ -58,6 +58,8 @@ std::string page_of(const SiteReport& report, std::size_t most_rows);
 // For people: "2026-03-01T10:00:00Z to 2026-06-01T10:00:00Z".
 std::string period_of(const SiteReport& report);
 
+// A limit cuts only the tables whose length grows with the site.
+std::size_t rows_shown(const ReportTable& table, std::size_t limit);
 // "And 12 more: ...".
 std::string rows_left_out(const ReportTable& table, std::size_t shown);
 // Whether the column has a heading, and anything to say.

@@ -34,7 +34,8 @@ std::string_view style_of(const ReportTable& table, std::size_t column) {
 
 std::string body_of(const ReportTable& table, std::size_t most_rows) {
   if (table.rows.empty()) return "";
-  std::vector<std::vector<std::string>> rows(1 + std::min(table.rows.size(), most_rows));
+  const std::size_t shown = rows_shown(table, most_rows);
+  std::vector<std::vector<std::string>> rows(1 + shown);
   std::vector<std::string_view> styles;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     if (!is_for_people(table, column)) continue;
@@ -45,7 +46,7 @@ std::string body_of(const ReportTable& table, std::size_t most_rows) {
     }
   }
   std::string html = (table.chart.empty() ? "" : scrolling(table.chart)) + html_table(rows, styles);
-  if (table.rows.size() > most_rows) html += paragraph("soft", rows_left_out(table, most_rows));
+  if (table.rows.size() > shown) html += paragraph("soft", rows_left_out(table, shown));
   return html;
 }
 

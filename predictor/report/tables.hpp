@@ -49,9 +49,6 @@ struct FailureSum {
   std::uint64_t watched = 0;
   std::uint64_t jobs = 0;
   NodeHours lost;
-
-  ReportValue known_jobs() const { return watched + jobs > 0 ? jobs : ReportValue(); }
-  ReportValue known_loss() const { return watched + jobs > 0 ? lost.value : ReportValue(); }
 };
 
 class FailureTables {

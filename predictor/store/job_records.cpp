@@ -55,7 +55,9 @@ void JobRun::advance(Time time) {
 }
 
 bool has_record_tables(const Store& store) {
-  return Query(store.database(), "SELECT 1 FROM sqlite_master WHERE name = 'job_runs'").next();
+  return Query(store.database(),
+               "SELECT 1 FROM sqlite_master WHERE name IN ('job_runs', 'watched_hours')")
+      .next();
 }
 
 void add_run(Store& store, JobRun& run) {
@@ -110,8 +112,10 @@ void put_checkpoint(Store& store, const RequestedCheckpoint& checkpoint) {
 
 std::vector<RequestedCheckpoint> checkpoints_of(const Store& store, const JobRun& run) {
   std::vector<RequestedCheckpoint> all;
-  Query row(store.database(), "SELECT * FROM requested_checkpoints WHERE run = ? ORDER BY asked",
-            run.id);
+  // An id comes again if the table of runs is lost.
+  Query row(store.database(),
+            "SELECT * FROM requested_checkpoints WHERE run = ? AND asked >= ? ORDER BY asked",
+            run.id, run.start);
   while (row.next()) {
     all.push_back(
         {run.id, row.get<Time>(1), static_cast<RequestedCheckpoint::State>(row.get<int>(2)),

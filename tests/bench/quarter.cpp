@@ -36,20 +36,27 @@ class BusyCluster : public Cluster {
   ClusterView& refresh() override { return view; }
   ClusterNode node(const std::string& name) override { return view.nodes[index_.at(name)]; }
   std::optional<ClusterJob> job(const std::string& id) override {
-    return *std::find_if(view.jobs.begin(), view.jobs.end(), [&](const ClusterJob& job) { return job.id == id; });
+    return *std::find_if(view.jobs.begin(), view.jobs.end(),
+                         [&](const ClusterJob& job) { return job.id == id; });
   }
   std::vector<ClusterStep> steps(const ClusterJob& /*job*/) override { return {}; }
-  bool has_started(const ClusterJob& /*job*/, const std::optional<ClusterStep>& /*step*/) override { return true; }
+  bool has_started(const ClusterJob& /*job*/, const std::optional<ClusterStep>& /*step*/) override {
+    return true;
+  }
   void change_nodes(const std::vector<std::string>& names, const NodeChange& change) override {
     ClusterNode& node = view.nodes[index_.at(names.at(0))];
-    if (change.state != NodeChange::State::keep) node.drained = change.state == NodeChange::State::drain;
+    if (change.state != NodeChange::State::keep)
+      node.drained = change.state == NodeChange::State::drain;
     node.reason = change.reason.value_or(node.reason);
   }
   void change_job(const std::string& /*id*/, const JobChange& /*change*/) override {}
-  void signal_batch_shell(const ClusterJob& job, int /*signal*/) override { saves_[job.number] = now + kSaveTakes; }
+  void signal_batch_shell(const ClusterJob& job, int /*signal*/) override {
+    saves_[job.number] = now + kSaveTakes;
+  }
   void signal_batch_group(const ClusterJob& /*job*/, int /*signal*/) override {}
   void tell_owner(const ClusterJob& /*job*/, const std::string& /*text*/) override {}
-  void signal_step(const ClusterJob& /*job*/, const ClusterStep& /*step*/, int /*signal*/) override {}
+  void signal_step(const ClusterJob& /*job*/, const ClusterStep& /*step*/,
+                   int /*signal*/) override {}
 
   void pass_an_hour(const std::vector<Event>& failures) {
     now += 1h;
@@ -68,13 +75,15 @@ class BusyCluster : public Cluster {
   bool ends_by_now(ClusterJob& job, const std::vector<Event>& failures) {
     Time end = job.eligible;
     for (const Event& failure : failures) {
-      if (std::count(job.nodes.begin(), job.nodes.end(), failure.node) > 0) end = std::min(end, failure.time);
+      if (std::count(job.nodes.begin(), job.nodes.end(), failure.node) > 0)
+        end = std::min(end, failure.time);
     }
     const auto save = saves_.extract(job.number);
     if (save && save.mapped() < end) job.comment = with_report("", save.mapped(), false);
     if (end > now) return false;
     const auto outcome = end < job.eligible ? EndedJob::Outcome::failed : EndedJob::Outcome::other;
-    view.ended_jobs.push_back({job.number, job.start, end, outcome, job.admin_comment, job.comment});
+    view.ended_jobs.push_back(
+        {job.number, job.start, end, outcome, job.admin_comment, job.comment});
     return true;
   }
 
@@ -155,7 +164,9 @@ void run_quarter(const std::string& path) {
   while (cluster.now < span.to) {
     cluster.pass_an_hour(read_reports(store, {cluster.now, cluster.now + 1h}));
     risk.catch_up(cluster.now);
-    Review review{cluster, store, risk, state, log, children, switches, Parameters(settings), cluster.now, cluster.view};
+    Review review{cluster,     store,       risk,     state,
+                  log,         children,    switches, Parameters(settings),
+                  cluster.now, cluster.view};
     review_nodes(review);
     review_jobs(review);
     const std::clock_t started = std::clock();

@@ -56,8 +56,8 @@ def run(bench: Bench) -> None:
     else:
         bench.missing("Report on the Titan log", "pandas", f"{titan} is absent", 2)
     nodes = bench.size(3056, 100)
-    for name, options in (("errors", ["--nodes", str(nodes), "--ce-scale", "10"]), ("nodes", ["--nodes", str(10 * nodes)])):
-        store = simulated(bench, name, "--days", 760, *options)
+    for name, size, ce_scale in (("errors", nodes, 10), ("nodes", 10 * nodes, 1)):
+        store = simulated(bench, name, "--days", 760, "--nodes", size, "--ce-scale", ce_scale)
         time_report(bench, f"a simulated MareNostrum 3 with ten times the {name}", store)
         store.unlink()
     time_records(bench)

@@ -53,7 +53,7 @@ report() {
 @test "CSV and JSON have the same tables, and names and labels stay text everywhere" {
   printf 'time,node,kind,dimm\n2026-03-21T00:00:00Z,n9,ue,"=1+1<script>""\033[2J"\n' >odd.csv
   ueguard import --db s.db odd.csv
-  printf 'Handle 0x0001, DMI type 17, 40 bytes\nMemory Device\n\tSize: 8 GB\n\tLocator: A1\n\tManufacturer: <b>@x\n\tSerial Number: +12ab\n\tPart Number: <i>&amp;\n' >dmi.txt
+  printf 'Handle 0x0001, DMI type 17, 40 bytes\nMemory Device\n\tSize: 8 GB\n\tLocator: A1\n\tType: DDR4\n\tManufacturer: <b>@x\n\tSerial Number: +12ab\n\tPart Number: <i>&amp;\n\n' >dmi.txt
   ueguard import --db s.db --node n1 dmi.txt
   report --html page.html >text
   report --csv >all.csv
@@ -86,7 +86,12 @@ END
   has "$(ueguard report --db s1.db)" 'No engine ran' 'Failure rates by maker and part' MakerC
   cmp s1.db "$ROOT/tests/fixtures/format-1.db"
   gunzip -c "$ROOT/tests/fixtures/format-2.db.gz" >s2.db
-  has "$(ueguard report --db s2.db --table losses --csv)" FIXTURE
+  has "$(ueguard report --db s2.db)" 'No engine ran' MakerC
+  gunzip -c "$ROOT/tests/fixtures/format-2-records.db.gz" >s3.db
+  has "$(ueguard report --db s3.db --limit 1)" 'Failures ended 21 jobs and cost 276 node-hours.' \
+    'kept 1,283 node-hours and took 33, and drained nodes stood idle for 18.' \
+    '11,241 node-hours, of which 57% were protected' 'too small to tell' 'And 20 more' \
+    'idle in drains on a prediction'
 }
 
 @test "the real Titan log's failures are those that the backtest counts" {

@@ -157,7 +157,15 @@ boot_line() {
   ueguard status --json | python3 -c 'import json, sys; assert json.load(sys.stdin)[1]["name"].startswith("=1+1,\"<b>\x1b")'
   promtool check metrics <ueguard.prom
   promtool check rules "$ROOT/etc/alerts.yml"
-  grep -oE 'ueguard_[a-z_]+' "$ROOT/etc/alerts.yml" | while read -r metric; do grep -q "^$metric" ueguard.prom; done
+  # The dashboard's queries, as rules.
+  python3 - "$ROOT/etc/grafana.json" >panels.yml <<'END'
+import json, sys
+queries = [target["expr"] for panel in json.load(open(sys.argv[1]))["panels"] for target in panel["targets"]]
+rules = [{"record": f"q{i}", "expr": query.replace("$__interval", "1h")} for i, query in enumerate(queries)]
+print(json.dumps({"groups": [{"name": "panels", "rules": rules}]}))
+END
+  has "$(promtool check rules panels.yml)" 'SUCCESS: 16 rules'
+  grep -ohE 'ueguard_[a-z_]+' "$ROOT/etc/alerts.yml" panels.yml | while read -r metric; do grep -q "^${metric}[ {]" ueguard.prom; done
 }
 
 @test "release works when the engine cannot, and on an array of which some tasks run" {

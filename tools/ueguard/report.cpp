@@ -88,7 +88,7 @@ class ReportCommand : public Command {
       names.push_back(table.columns[column].name);
     }
     Listing listing(style_, names);
-    for (std::size_t row = 0; row < std::min(table.rows.size(), most_rows); ++row) {
+    for (std::size_t row = 0; row < rows_shown(table, most_rows); ++row) {
       std::vector<Cell> cells;
       cells.reserve(shown.size());
       for (const std::size_t column : shown) cells.push_back(cell_of(table.rows[row][column]));
@@ -107,7 +107,8 @@ class ReportCommand : public Command {
       if (table.lead.empty()) continue;
       fmt::print("\n== {}\n{}\n", table.title, table.lead);
       if (!table.rows.empty()) list(table, most_rows, true);
-      if (table.rows.size() > most_rows) fmt::print("{}\n", rows_left_out(table, most_rows));
+      if (table.rows.size() > rows_shown(table, most_rows))
+        fmt::print("{}\n", rows_left_out(table, most_rows));
     }
   }
 
@@ -124,7 +125,7 @@ class ReportCommand : public Command {
     }
     Listing listing(style_, names);
     for (const ReportTable& table : report.tables) {
-      for (std::size_t row = 0; row < std::min(table.rows.size(), rows_or(SIZE_MAX)); ++row) {
+      for (std::size_t row = 0; row < rows_shown(table, rows_or(SIZE_MAX)); ++row) {
         std::vector<Cell> cells(names.size());
         cells[0] = table.name;
         for (std::size_t column = 0; column < table.columns.size(); ++column) {
