@@ -72,7 +72,7 @@ std::vector<std::string> details_of(const Totals& totals) {
 std::vector<std::string> cautions_on(const Totals& totals, const ReportInputs& inputs, Time now) {
   constexpr std::uint64_t kFewRescues = 5;
   std::vector<std::string> cautions = inputs.store.losses();
-  for (std::string& loss : cautions) loss = "The figures may be incomplete: " + loss + ".";
+  for (std::string& loss : cautions) loss = fmt::format("Figures may be missing: {}.", loss);
   const TimeRange all = inputs.store.span().value_or(inputs.history);
   if (all.from < inputs.history.from || all.to > inputs.history.to) {
     if (const auto wrong = wrong_dates(inputs.store, now + kClockSkew))

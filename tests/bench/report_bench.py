@@ -7,7 +7,7 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from harness import HERE, Argument, Bench, measure
+from harness import HERE, Argument, Bench, Usage, measure
 
 RECORDS = ("job_runs", "job_runs_by_stage", "requested_checkpoints", "job_days", "node_states", "watched_hours")
 
@@ -21,7 +21,7 @@ def simulated(bench: Bench, name: str, *options: Argument) -> Path:
 def time_report(bench: Bench, name: str, store: Path, against_pandas: bool = True) -> None:
     work = f"Report with its page: {name}"
     ours = []
-    theirs = []
+    theirs: list[Usage] = []
     for _ in range(bench.rounds):
         ours.append(measure(bench.ueguard, "report", "--db", store, "--html", os.devnull))
         # The peer reads every event, which takes long.
