@@ -24,13 +24,14 @@ node_features_ueguard_la_LIBADD = libplugins.la libdomain.la
 node_features_ueguard_la_LDFLAGS = $(plugin_ldflags)
 
 # Every sbatch, srun and step loads this one, and loading libstdc++ and fmt would make sbatch a sixth
-# slower. So it holds the little that it needs of them, and is linked as C.
+# slower. So it holds the little that it needs of them, and is linked as C. In fmt 6, fmt/core.h
+# leaves out the definitions.
 ueguard_la_SOURCES = $(plugin_headers) %D%/spank/spank.cpp %D%/spank/relay.cpp %D%/spank/relay.hpp \
 	%D%/spank/options.cpp %D%/spank/options.hpp %D%/spank/tasks.cpp %D%/spank/tasks.hpp \
 	predictor/domain/duration.cpp predictor/domain/error.cpp predictor/domain/terms.cpp \
 	predictor/domain/text.cpp predictor/domain/token.cpp
 ueguard_la_CXXFLAGS = $(AM_CXXFLAGS) -ffunction-sections -fdata-sections \
-	-DFMT_HEADER_ONLY -DFMT_STATIC_THOUSANDS_SEPARATOR="','"
+	-DFMT_HEADER_ONLY -include fmt/format.h -DFMT_STATIC_THOUSANDS_SEPARATOR="','"
 ueguard_la_LDFLAGS = $(plugin_ldflags)
 ueguard_la_LINK = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(CC) $(CXXFLAGS) \
 	$(ueguard_la_LDFLAGS) $(LDFLAGS) -Wl,-Bstatic,-lstdc++,-Bdynamic,-lm -Wc,-static-libgcc -o $@
