@@ -1,4 +1,4 @@
-#!/bin/bash
+# shellcheck shell=bash
 # dmtcp.sh RECORD COMMAND...: runs COMMAND under DMTCP, or resumes it, and saves it on each request.
 # Each save goes to a new folder, RECORD/images.N, so a failure during one leaves the last whole.
 record=$(realpath "$1")

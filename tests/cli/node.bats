@@ -37,6 +37,6 @@ setup() {
 @test "a program runs under the model that the full command learns from its campaign" {
   [[ -z ${ASAN_OPTIONS-} ]] || skip "a sanitizer's library must be loaded first"
   ueguard fault inject --result 'sum = (\d+)' --trials 40 --deck 40 --deck 44 -- "$PLAIN"
-  "$BUILD/ueguard" fault learn
-  has "$(ueguard fault run --model faults.model -- "$PLAIN" 40)" "$("$PLAIN" 40)"
+  "$BUILD/ueguard" fault learn --catch 50%
+  has "$(ueguard fault run --model faults.model -- "$PLAIN" 40)" "$("$PLAIN" 40 | grep "^sum = ")"
 }

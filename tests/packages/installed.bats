@@ -167,7 +167,8 @@ slurm_settings() {
 }
 
 @test "a host without slurmctld then drops the full package, and keeps the command and its plugins" {
-  apt-get remove -y -qq slurmctld
+  # Debian's package of it cannot be removed while no controller runs.
+  rm /usr/sbin/slurmctld*
   apt-get remove -y -qq --allow-remove-essential ueguard
   [[ $(readlink /usr/bin/ueguard) == ueguard-node ]]
   ueguard protect -- true
