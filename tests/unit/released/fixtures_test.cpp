@@ -31,13 +31,22 @@ class Lines {
  public:
   template <class... Fields>
   void add(const Fields&... fields) {
-    const std::string line = (fmt::format("{}|", fields) + ...);
+    const std::string line = ((text_of(fields) + "|") + ...);
     sum_ += crc32(0, reinterpret_cast<const Bytef*>(line.data()), line.size());
     ++count_;
   }
   std::string digest() const { return fmt::format("{} {:x}", count_, sum_); }
 
  private:
+  template <class Field>
+  static std::string text_of(const Field& field) {
+    if constexpr (std::is_floating_point_v<Field>) {
+      // fmt 6 would add ".0".
+      if (field == std::floor(field)) return fmt::format("{:.0f}", field);
+    }
+    return fmt::format("{}", field);
+  }
+
   std::size_t count_ = 0;
   std::uint64_t sum_ = 0;
 };
