@@ -101,7 +101,8 @@ ReportTable grades_table(const ReportInputs& inputs) {
   }
   std::vector<Bar> bars;
   for (std::size_t grade = 0; grade < tallies.size(); ++grade) {
-    const std::string name(std::array{kOkFeature, kFairFeature, kRiskFeature}[grade]);
+    constexpr std::array kGrades{kOkFeature, kFairFeature, kRiskFeature};
+    const std::string name(kGrades[grade]);
     add_prediction(table, {name, tallies[grade].time.value}, tallies[grade].predicted,
                    observed[grade]);
     bars.push_back(observed_bar(name, observed[grade], tallies[grade].predicted));
