@@ -18,8 +18,9 @@ constexpr Seconds kLastErrorStep = 1h;
 // the scores of the walk that trained it. Both are kept up, and the one that serves is recorded.
 class TimelineRecorder {
  public:
-  TimelineRecorder(const History& history, std::size_t fleet_size)
+  TimelineRecorder(const History& history, std::size_t fleet_size, Grading grading)
       : history_(history),
+        grades_(grading == Grading::on),
         walk_(history.walk),
         own_(fresh_hazards(history, fleet_size)),
         midnight_(std::chrono::floor<Days>(walk_.span.from) + Days(1)),
@@ -123,7 +124,7 @@ class TimelineRecorder {
   }
 
   void record_node(NodeId node, Time now) {
-    if (record_evidence(node, now)) record_grade(node, now);
+    if (record_evidence(node, now) && grades_) record_grade(node, now);
   }
 
   // Returns whether it has changed.
@@ -162,6 +163,7 @@ class TimelineRecorder {
 
   void record_refit(Time now) {
     timeline_.changes.push_back({now, RiskChange::kRefit, {}});
+    if (!grades_) return;
     for (const NodeId node : with_evidence_) record_grade(node, now);
   }
 
@@ -175,6 +177,7 @@ class TimelineRecorder {
   }
 
   const History& history_;
+  bool grades_;
   const Walk& walk_;
   Timeline timeline_;
   HazardSum own_;
@@ -199,13 +202,13 @@ HazardSum fresh_hazards(const History& history, std::size_t fleet_size) {
   return {census, history.watches.value_or(ByCause<Watch>{{Watch{start}}}), start};
 }
 
-Timeline timeline_of(const History& history, std::size_t fleet_size) {
+Timeline timeline_of(const History& history, std::size_t fleet_size, Grading grading) {
   const Walk& walk = history.walk;
   if (walk.span.to - walk.span.from > kLongestHistory) {
     throw Error("the log runs from " + format_time(walk.span.from) + " to " +
                 format_time(walk.span.to) + ", over 30 years; one of these dates is wrong");
   }
-  return TimelineRecorder(history, std::max(fleet_size, walk.fleet.nodes.size())).record();
+  return TimelineRecorder(history, std::max(fleet_size, walk.fleet.nodes.size()), grading).record();
 }
 
 void set_risk_facts(NodeFacts& facts, const NodeEvidence& evidence, const FleetRates& rates) {

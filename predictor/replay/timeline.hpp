@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "predictor/policy/node.hpp"
@@ -77,8 +78,11 @@ struct Timeline {
 // As they stand before any of the history's evidence.
 HazardSum fresh_hazards(const History& history, std::size_t fleet_size);
 
+// Grades take a look at each node at each refit, and only a replay of the jobs needs them.
+enum class Grading : std::uint8_t { on, off };
+
 // Throws an Error if the log spans over 30 years.
-Timeline timeline_of(const History& history, std::size_t fleet_size);
+Timeline timeline_of(const History& history, std::size_t fleet_size, Grading grading = Grading::on);
 
 // Sets the facts that follow from a node's evidence.
 void set_risk_facts(NodeFacts& facts, const NodeEvidence& evidence, const FleetRates& rates);

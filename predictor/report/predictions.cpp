@@ -121,8 +121,8 @@ std::vector<ReportTable> replayed_tables(const ReportInputs& inputs) {
                       "up to ten times it.",
                       prediction_columns({{"hazard", "Hazard"}, {"node_hours", "Node-hours"}})};
   if (inputs.period.from == inputs.period.to) return {causes, hazards};
-  Timeline timeline =
-      timeline_of(history_of_failures(inputs), inputs.cluster.census_or(inputs.fleet).size());
+  Timeline timeline = timeline_of(history_of_failures(inputs),
+                                  inputs.cluster.census_or(inputs.fleet).size(), Grading::off);
   start_at(timeline, inputs.period.from);
   const std::vector<CalibrationBand> bands = calibration_of(timeline, kLeadTime);
   for (const CalibrationBand& band : bands) {

@@ -85,6 +85,7 @@ bool HazardModel::observe(const Evidence& evidence) {
   if (evidence.node >= nodes_.size()) nodes_.resize(std::size_t{evidence.node} + 1);
   NodeState& node = nodes_[evidence.node];
   count_hours(node, now_);
+  node.risk_until = kNever;
   SlotState& slot = state_of(evidence.slot, node);
   if (evidence.time < slot.replaced) return false;
 
@@ -166,12 +167,16 @@ HazardModel::Standing HazardModel::standing(const NodeState& node, Time now) {
 void HazardModel::count_hours(NodeState& node, Time until) {
   if (node.slots.empty()) node.counted = until;
   while (node.counted < until) {
-    const Standing current = standing(node, node.counted);
-    const Time end = std::min(current.until, until);
+    if (node.counted >= node.risk_until) {
+      const Standing current = standing(node, node.counted);
+      node.risk = current.risk;
+      node.risk_until = current.until;
+    }
+    const Time end = std::min(node.risk_until, until);
     const double hours = to_hours(watch_.between(node.counted, end));
-    if (hours > 0) experience_[current.risk].hours += hours * rates_.trend;
+    if (hours > 0) experience_[node.risk].hours += hours * rates_.trend;
     // refit() adds the background, for all nodes at once.
-    const Hazard rate = current.risk.ue_age > 0 ? rates_.of(current.risk) : Hazard();
+    const Hazard rate = node.risk.ue_age > 0 ? rates_.of(node.risk) : Hazard();
     expected_ += (rate - background()).value * hours;
     node.counted = end;
   }

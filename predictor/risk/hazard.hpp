@@ -209,8 +209,12 @@ class HazardModel {
     // Without repeats.
     std::uint32_t ues = 0;
     std::vector<SlotState> slots;
+    // What standing() last gave count_hours(), which asks of every node at every refit.
+    RiskClass risk;
+    Time risk_until = kNever;
 
     void keep(State& state) {
+      risk_until = kNever;
       state(counted, counted_ue, alerted, before_alert, one_user, ues, slots);
     }
   };

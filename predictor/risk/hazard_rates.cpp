@@ -229,6 +229,7 @@ Rates fit_rates(CauseKind cause, const Experience& experience, const ByNodeKind<
 
   Shares shares = before_ues;
   for (int round = 0; round <= kSharingRounds; ++round) {
+    const EventTallies fitted = shares.events;
     if (round > 0) shares = share_out(experience, rates, their_factors / with_evidence, before_ues);
     // Fitted at once, the rates and their factors would each make up for the same error.
     if (round % 2 == 1) {
@@ -236,7 +237,9 @@ Rates fit_rates(CauseKind cause, const Experience& experience, const ByNodeKind<
     } else {
       fit_records(shares, rates);
     }
-    if (cause == CauseKind::other) continue;
+    // In a log with no corrected errors, every round would fit the same tallies.
+    const bool same = std::equal(fitted.begin(), fitted.begin() + kAges, shares.events.begin());
+    if (cause == CauseKind::other || (round > 0 && same)) continue;
     fit_events(kFreshEvent, shares.events, rates);
     fit_events(kStaleEvent, shares.events, rates);
   }

@@ -53,6 +53,7 @@ struct Tally {
 
   void keep(State& state) { state(ues, hours); }
   Tally& operator+=(Tally other) { return *this = {ues + other.ues, hours + other.hours}; }
+  friend bool operator==(Tally a, Tally b) { return a.ues == b.ues && a.hours == b.hours; }
 };
 
 template <class Value>

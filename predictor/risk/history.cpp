@@ -8,6 +8,7 @@
 
 #include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/store/next_events.hpp"
 
 namespace ueguard {
 namespace {
@@ -29,14 +30,15 @@ using BusyWeeks = std::vector<BusyWeek>;
 
 constexpr int kFullWeight = 3;
 
-// Finding the next event is slow in a large fleet, so it is done only after a silence.
+// Finding the next event takes a look at every node, so it is done only after a silence.
 BusyWeeks busy_weeks(const Store& store, Time until) {
   BusyWeeks weeks;
-  for (std::optional<Time> from = store.first_event(kOldestLogs); from && *from < until;) {
+  NextEvents events(store);
+  for (std::optional<Time> from = events.first(kOldestLogs); from && *from < until;) {
     BusyWeek week{*from};
-    week.weight = store.count_nodes_with_events({*from, std::min(week.end(), until)}, kFullWeight);
+    week.weight = events.count_nodes({*from, std::min(week.end(), until)}, kFullWeight);
     if (week.weight > 0) weeks.push_back(week);
-    from = week.weight > 0 ? week.end() : store.first_event(week.end());
+    from = week.weight > 0 ? week.end() : events.first(week.end());
   }
   return weeks;
 }

@@ -5,6 +5,7 @@
 #include "predictor/domain/text.hpp"
 #include "predictor/risk/deaths.hpp"
 #include "predictor/risk/history.hpp"
+#include "predictor/store/next_events.hpp"
 
 namespace ueguard {
 namespace {
@@ -57,7 +58,7 @@ Time end_of_logs(const Store& store, TimeRange span, Time until) {
   if (span.to <= until) return span.to;
   for (Time silent = until; silent - span.from > Days(1);) {
     const Time middle = span.from + (silent - span.from) / 2;
-    (store.first_event(middle).value_or(until) < until ? span.from : silent) = middle;
+    (NextEvents(store).first(middle).value_or(until) < until ? span.from : silent) = middle;
   }
   return std::min<Time>(span.from + Days(1), until);
 }

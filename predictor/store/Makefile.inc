@@ -9,6 +9,7 @@ libpredictor_a_SOURCES += \
 	%D%/label_table.cpp %D%/label_table.hpp \
 	%D%/mending.cpp \
 	%D%/merge.cpp %D%/merge.hpp \
+	%D%/next_events.cpp %D%/next_events.hpp \
 	%D%/node_names.cpp %D%/node_names.hpp \
 	%D%/models.cpp %D%/models.hpp %D%/format_1_blob.hpp \
 	%D%/node_pattern.cpp %D%/node_pattern.hpp \

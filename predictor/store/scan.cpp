@@ -236,33 +236,6 @@ std::optional<TimeRange> Store::span() const {
   return TimeRange{row.get<Time>(0), row.get<Time>(1) + 1s};
 }
 
-// A node's first event answers for it, or else one search in its rows.
-std::optional<Time> Store::first_event(Time from) const {
-  return database_->value<Time>(
-      "SELECT min(CASE WHEN first_event >= ?1 THEN first_event ELSE"
-      " (SELECT time - coalesce(earlier, 0) FROM reports WHERE node = nodes.id AND time >= ?1"
-      "  AND counted AND time - coalesce(earlier, 0) >= ?1 ORDER BY time LIMIT 1) END)"
-      " FROM nodes WHERE last_event >= ?1",
-      from);
-}
-
-int Store::count_nodes_with_events(TimeRange range, int most) const {
-  // Where events are few, their index is far quicker than a search of every node.
-  const auto indexed = database_->value<int>(
-      "SELECT count(*) FROM (SELECT DISTINCT node FROM reports INDEXED BY reports_by_kind"
-      " WHERE kind > 0 AND kind IN (1, 2, 3, 4) AND time >= ? AND time < ? AND counted"
-      " AND earlier IS NULL LIMIT ?)",
-      range.from, range.to, most);
-  if (indexed == most) return most;
-  return database_
-      ->value<int>(
-          "SELECT count(*) FROM (SELECT 1 FROM nodes WHERE last_event >= ?1 AND first_event < ?2"
-          " AND EXISTS (SELECT 1 FROM reports WHERE node = nodes.id AND time BETWEEN ?1 AND ?2 + ?3"
-          "  AND counted AND time - coalesce(earlier, 0) BETWEEN ?1 AND ?2 - 1) LIMIT ?4)",
-          range.from, range.to, kBootWindow.count() + 1, most)
-      .value_or(0);
-}
-
 void Store::scan(TimeRange range, const EventVisitor& visit) const {
   reading([&] { scan_nodes(nodes_with_events(*database_, range), range, visit); });
 }

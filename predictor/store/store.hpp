@@ -144,10 +144,6 @@ class Store {
 
   // The times of the first and last events, if there are any; `to` is one second past the last.
   std::optional<TimeRange> span() const;
-  // The time of the first event from `from` on.
-  std::optional<Time> first_event(Time from) const;
-  // It stops counting at `most`.
-  int count_nodes_with_events(TimeRange range, int most) const;
   // Each error once, by time. A UE reported at a boot is dated before that boot.
   void scan(TimeRange range, const EventVisitor& visit) const;
   void scan_node(NodeId node, TimeRange range, const EventVisitor& visit) const;

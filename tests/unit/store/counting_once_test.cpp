@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 
+#include "predictor/store/next_events.hpp"
 #include "tests/unit/store/history.hpp"
 
 namespace ueguard::test {
@@ -193,6 +194,12 @@ TEST(a_ue_reported_at_a_boot_is_scanned_before_it_and_listed_after) {
   std::string listed;
   store.scan_as_logged({0}, {}, [&](const Event& e) { listed += describe(store.fleet(), e); });
   EXPECT_EQ(listed, "7200 n1 boot 1 ;7203 n1 ue 1 ;");
+  write(store, {record_at(-9000, Reporter::boot, "", 0, Kind::boot)});
+  NextEvents events(store);
+  EXPECT_EQ(events.count_nodes({kStart, kStart + 7199s}, 3), 0);
+  EXPECT(events.first(kStart) == kStart + 7199s);
+  EXPECT(events.first(kStart + 7200s) == kStart + 7200s);
+  EXPECT(!events.first(kStart + 7201s));
 }
 
 // Each reporter's log of the same `errors`. They see most, each a little late.

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "predictor/domain/text.hpp"
+#include "predictor/store/next_events.hpp"
 #include "predictor/store/salvage.hpp"
 #include "predictor/store/schema.hpp"
 #include "predictor/store/sqlite.hpp"
@@ -63,7 +64,7 @@ TEST(scans_give_by_time_what_was_written_in_any_order) {
     EXPECT_EQ(write(store, {part, part + 500}).added, 500U);
   }
   EXPECT(history_of(store) == text_of(records, [](const Record&) { return true; }));
-  EXPECT(store.first_event(kStart + 8s) == kStart + 14s);
+  EXPECT(NextEvents(store).first(kStart + 8s) == kStart + 14s);
   EXPECT(store.span().value_or(TimeRange()).from == kStart);
   EXPECT(store.span().value_or(TimeRange()).to == records.back().time + 1s);
 
