@@ -41,6 +41,10 @@ void settle_runs(Store& store, const Fleet& fleet, Time now) {
   });
   for (std::size_t rank = 0; rank < runs.size(); ++rank) {
     JobRun& run = runs[rank];
+    if (run.is_misdated()) {
+      erase_run(store, run);
+      continue;
+    }
     add_to_days(store, run);
     std::set<std::string_view> failed;
     for (const Event* report : failures.near_end_of(run)) failed.insert(fleet.nodes[report->node]);

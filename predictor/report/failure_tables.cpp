@@ -1,6 +1,8 @@
 // The failures of a period and their cost: by cause, partition, week, job and node.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "predictor/backtest/html.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/report/module_lives.hpp"
@@ -40,11 +42,11 @@ std::vector<ReportColumn> columns_by_cause(ReportColumn key) {
 }
 
 // With no source for a cause, nothing says that it had no failures.
-ReportValue known_count(const ReportInputs& inputs, const SumsByCause& sums, std::size_t cause) {
+ReportValue known_count(const ReportInputs& inputs, TimeRange range, const SumsByCause& sums,
+                        std::size_t cause) {
   const Watch& watch = inputs.watches[kCauses[std::min(cause, kCauses.size() - 1)]];
   const std::uint64_t count = sums[cause].failures;
-  return count > 0 || watch.between(inputs.period.from, inputs.period.to) > 0s ? count
-                                                                               : ReportValue();
+  return count > 0 || watch.between(range.from, range.to) > 0s ? count : ReportValue();
 }
 
 void add_cost(std::vector<ReportValue>& row, const FailureSum& sum, bool recorded) {
@@ -52,12 +54,12 @@ void add_cost(std::vector<ReportValue>& row, const FailureSum& sum, bool recorde
   row.insert(row.end(), {known ? sum.jobs : ReportValue(), known ? sum.lost.value : ReportValue()});
 }
 
-std::vector<ReportValue> row_by_cause(const ReportInputs& inputs, std::string key,
+std::vector<ReportValue> row_by_cause(const ReportInputs& inputs, TimeRange range, std::string key,
                                       const SumsByCause& sums) {
   const FailureSum total = total_of(sums);
   std::vector<ReportValue> row{std::move(key), total.failures};
-  for (std::size_t i = 0; i < sums.size(); ++i) row.push_back(known_count(inputs, sums, i));
-  add_cost(row, total, inputs.recorded.has_value());
+  for (std::size_t i = 0; i < sums.size(); ++i) row.push_back(known_count(inputs, range, sums, i));
+  add_cost(row, total, inputs.recorded && share_within(range, *inputs.recorded) > 0);
   return row;
 }
 
@@ -96,6 +98,18 @@ FailureSum FailureTables::total() const {
   return total;
 }
 
+std::uint64_t FailureTables::ended_no_job() const {
+  std::uint64_t count = 0;
+  for (std::size_t i = 0; i < sums_.size(); ++i) {
+    const Evidence& failure = inputs_.failures[i];
+    // Slurm ends the jobs of a node that has died.
+    const bool may_hang = failure.cause != CauseKind::other;
+    if (may_hang && holds(inputs_.period, failure.time) && sums_[i].jobs == 0)
+      count += sums_[i].watched;
+  }
+  return count;
+}
+
 ReportTable FailureTables::causes() const {
   SumsByCause sums;
   add_up([&](const Evidence& failure) -> FailureSum& { return sums[reported_cause(failure)]; });
@@ -111,7 +125,7 @@ ReportTable FailureTables::causes() const {
        {"lost_node_hours", "Node-hours lost"}}};
   for (std::size_t i = 0; i < sums.size(); ++i) {
     const FailureSum& sum = sums[i];
-    const ReportValue count = known_count(inputs_, sums, i);
+    const ReportValue count = known_count(inputs_, inputs_.period, sums, i);
     const bool known = count != ReportValue();
     table.rows.push_back({std::string(kReportedCauses[i]), count, known ? sum.watched : count});
     add_cost(table.rows.back(), sum, known && inputs_.recorded);
@@ -123,20 +137,30 @@ ReportTable FailureTables::partitions() const {
   ReportTable table{"partitions", "Failures by partition", "",
                     columns_by_cause({"partition", "Partition"})};
   if (inputs_.states.empty()) return table;
-  table.lead = "A failure counts in each partition of its node, and lost work in that of its job.";
+  table.lead = "A failure counts in each partition of its nodes, and lost work in that of its job.";
   std::map<std::string, SumsByCause> sums;
+  // The latest outage, and the partitions that it has reached.
+  std::size_t outage = 0;
+  std::set<std::string_view> reached;
   for (std::size_t i = 0; i < sums_.size(); ++i) {
     const Evidence& failure = inputs_.failures[i];
-    if (!holds(inputs_.period, failure.time) || sums_[i].failures == 0) continue;
+    if (failure.type == Evidence::Type::outage) {
+      outage = i;
+      reached.clear();
+    }
+    const bool is_alone = failure.type == Evidence::Type::ue;
+    const std::size_t first = is_alone ? i : outage;
+    if (!holds(inputs_.period, inputs_.failures[first].time)) continue;
     const NodeState* state = inputs_.state_of(failure.node, failure.time);
     const bool has_any = state != nullptr && !state->partitions.empty();
     for (const auto name : split(has_any ? std::string_view(state->partitions) : "(none)", ',')) {
-      sums[std::string(name)][reported_cause(failure)] += {1, sums_[i].watched, 0, {}};
+      if (!is_alone && !reached.insert(name).second) continue;
+      sums[std::string(name)][reported_cause(failure)] += {1, sums_[first].watched, 0, {}};
     }
   }
   for (const JobLoss& loss : work_.losses) sums[loss.run.partition][0] += {0, 0, 1, loss.lost};
   for (const auto& [name, of_causes] : most_failures_first(sums)) {
-    table.rows.push_back(row_by_cause(inputs_, name, of_causes));
+    table.rows.push_back(row_by_cause(inputs_, inputs_.period, name, of_causes));
   }
   return table;
 }
@@ -157,7 +181,8 @@ ReportTable FailureTables::weeks() const {
   std::vector<Curve> layers{{"DRAM", "ours", {}}, {"GPU", "other", {}}, {"other", "peer", {}}};
   for (const auto& [monday, week] : sums) {
     labels.push_back(format_time(monday).substr(0, 10));
-    table.rows.push_back(row_by_cause(inputs_, labels.back(), week));
+    table.rows.push_back(row_by_cause(inputs_, overlap_of(period, {monday, monday + Weeks(1)}),
+                                      labels.back(), week));
     layers[0].values.push_back(week[0].failures);
     layers[1].values.push_back(week[1].failures);
     layers[2].values.push_back(week[2].failures + week[3].failures);
@@ -174,6 +199,7 @@ ReportTable FailureTables::losses() const {
                     {{"time", "Time"},
                      {"cause", "Cause"},
                      {"node", "Node"},
+                     {"host", "Host"},
                      {"job", "Job"},
                      {"name"},
                      {"user", "User"},
@@ -191,8 +217,9 @@ ReportTable FailureTables::losses() const {
     const Evidence& failure = inputs_.failures[loss->failure];
     const JobRun& run = loss->run;
     table.rows.push_back({failure.time, std::string(kReportedCauses[reported_cause(failure)]),
-                          inputs_.fleet.nodes[failure.node], run.job, run.name, run.user,
-                          run.partition, run.size, loss->lost.value, loss->kept.value});
+                          inputs_.node_name(failure.node), inputs_.fleet.nodes[failure.node],
+                          run.job, run.name, run.user, run.partition, run.size, loss->lost.value,
+                          loss->kept.value});
   }
   return table;
 }
@@ -203,7 +230,7 @@ ReportTable FailureTables::nodes() const {
   FailureSum outages;
   add_up([&](const Evidence& failure) -> FailureSum& {
     if (failure.type != Evidence::Type::ue) return outages;
-    const std::string& node = inputs_.fleet.nodes[failure.node];
+    const std::string node = inputs_.node_name(failure.node);
     last[node] = &failure;
     return sums[node][reported_cause(failure)];
   });
@@ -215,6 +242,7 @@ ReportTable FailureTables::nodes() const {
   for (ReportColumn& column : table.columns) {
     if (column.name == "outages" || column.name == "jobs") column.heading = {};
   }
+  table.columns.insert(table.columns.begin() + 1, {"host", "Host"});
   table.columns.insert(table.columns.end(),
                        {{"last_failure", "Last failure"}, {"last_replacement", "Last new module"}});
   auto ranked = most_failures_first(sums);
@@ -223,7 +251,8 @@ ReportTable FailureTables::nodes() const {
   });
   for (const auto& [node, of_causes] : ranked) {
     if (total_of(of_causes).failures < 2) continue;
-    auto& row = table.rows.emplace_back(row_by_cause(inputs_, node, of_causes));
+    auto& row = table.rows.emplace_back(row_by_cause(inputs_, inputs_.period, node, of_causes));
+    row.insert(row.begin() + 1, inputs_.fleet.nodes[last[node]->node]);
     const Time repair = repaired[last[node]->node];
     row.insert(row.end(), {last[node]->time, repair != Time::min() ? repair : ReportValue()});
   }

@@ -34,6 +34,8 @@ struct ReportInputs {
   bool was_watched(Time time) const;
   // The state that a host's node had then, or its first one. Null if Slurm has no such node.
   const NodeState* state_of(NodeId host, Time time) const;
+  // A host's NodeName, or several with commas. A host that Slurm does not know keeps its name.
+  std::string node_name(NodeId host) const;
 
   const Store& store;
   Fleet fleet;
@@ -41,6 +43,9 @@ struct ReportInputs {
   // These two are by time, and of the whole history.
   std::vector<WatchedHour> hours;
   std::vector<NodeState> states;
+  // Records that are dated outside this were made under a wrong clock. That is the date of one.
+  TimeRange believable;
+  std::optional<Time> wrong_clock;
   // All the time that the store has anything of, and the part of that which was asked for.
   TimeRange history;
   TimeRange period;
@@ -52,8 +57,12 @@ struct ReportInputs {
   ByCause<Watch> watches;
 
  private:
+  void read_records();
+
   std::shared_ptr<const NodeNames> names_;
   std::unordered_map<std::string, std::vector<const NodeState*>> states_by_node_;
+  // By their lowercase forms.
+  std::unordered_map<std::string, std::string_view> node_names_;
 };
 
 }  // namespace ueguard

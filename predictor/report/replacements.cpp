@@ -121,6 +121,7 @@ ReplacementList replacement_list(const ReportInputs& inputs, const ModuleLives& 
                   kStormCes, kCorrectedWithin.count()),
       {{"rank", "#"},
        {"node", "Node"},
+       {"host", "Host"},
        {"slot", "Slot"},
        {"type"},
        {"manufacturer", "Maker"},
@@ -155,9 +156,9 @@ ReplacementList replacement_list(const ReportInputs& inputs, const ModuleLives& 
   });
   for (const auto& [found, listed, slot, missing] : list) {
     const Module module = listed != nullptr ? *listed : Module();
-    table.rows.push_back({std::uint64_t{table.rows.size() + 1}, inputs.fleet.nodes[slot->node],
-                          slot->label, slot->gpu ? "GPU" : "DIMM", module.maker, module.part,
-                          module.serial,
+    table.rows.push_back({std::uint64_t{table.rows.size() + 1}, inputs.node_name(slot->node),
+                          inputs.fleet.nodes[slot->node], slot->label, slot->gpu ? "GPU" : "DIMM",
+                          module.maker, module.part, module.serial,
                           module.size_mib ? std::uint64_t{*module.size_mib} : ReportValue(),
                           found->ues, found->faults, found->warnings, found->ces,
                           ticket_text(*found, recent_part_of(inputs.period), missing)});

@@ -7,6 +7,7 @@
 #include "predictor/backtest/findings.hpp"
 #include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/engine/failures.hpp"
 #include "predictor/report/module_lives.hpp"
 #include "predictor/report/tables.hpp"
 #include "predictor/risk/history.hpp"
@@ -23,6 +24,7 @@ struct Totals {
   Duration unwatched{};
   std::uint64_t to_replace = 0;
   std::uint64_t failed_in_place = 0;
+  std::uint64_t ended_no_job = 0;
 };
 
 void add_machine_time(Totals& totals, const ReportInputs& inputs) {
@@ -78,17 +80,28 @@ std::vector<std::string> cautions_on(const Totals& totals, const ReportInputs& i
     if (const auto wrong = wrong_dates(inputs.store, now + kClockSkew))
       cautions.push_back("Some events are " + *wrong + ".");
   }
+  if (inputs.wrong_clock) {
+    cautions.push_back(fmt::format(
+        "The controller's clock was wrong for a time, and read {}. That time is left out.",
+        format_time(*inputs.wrong_clock)));
+  }
   if (!totals.balance) {
     cautions.emplace_back(
         "Only a running engine sees Slurm's jobs and partitions, so this report cannot tell what "
-        "the "
-        "failures cost, or whose work was unprotected. `ueguard backtest` estimates the cost, and "
+        "the failures cost, or whose work was unprotected. `ueguard backtest` estimates the cost, "
+        "and "
         "what ueguard would have saved.");
     return cautions;
   }
   if (const std::uint64_t unknown = totals.failures.failures - totals.failures.watched) {
     cautions.push_back(fmt::format("The cost of {} is not known, since no engine was watching.",
                                    count_of(unknown, "failure")));
+  }
+  if (totals.ended_no_job > 0) {
+    cautions.push_back(
+        fmt::format("After {} in DRAM or a GPU, no job failed within {}. A job that hung for "
+                    "longer is not counted, so the cost may be higher.",
+                    count_of(totals.ended_no_job, "failure"), format_roughly(kEndsWithin)));
   }
   if (totals.unwatched >= 1h) {
     cautions.push_back(fmt::format("No engine watched for {}. Jobs that ran only then are missing.",
@@ -141,8 +154,9 @@ SiteReport report_from(const ReportInputs& inputs, Time now) {
   const FailureTables failures(inputs, work);
   const ModuleLives lives(inputs);
   const auto [replacements, failed_in_place] = replacement_list(inputs, lives);
-  Totals totals{failures.total(),         balance_of(inputs, work), work.all, {}, {},
-                replacements.rows.size(), failed_in_place};
+  Totals totals{
+      failures.total(), balance_of(inputs, work), work.all, {}, {}, replacements.rows.size(),
+      failed_in_place,  failures.ended_no_job()};
   if (inputs.recorded) add_machine_time(totals, inputs);
   const Verdict verdict = verdict_on(totals.balance);
   SiteReport report{
@@ -158,6 +172,11 @@ SiteReport report_from(const ReportInputs& inputs, Time now) {
   if (inputs.period.from == inputs.period.to) {
     report.verdict = "The store has nothing from this period.";
     report.details.clear();
+    if (inputs.history.from < inputs.history.to) {
+      report.details.push_back(fmt::format("It runs from {} to {}.",
+                                           format_time(inputs.history.from),
+                                           format_time(inputs.history.to)));
+    }
   } else if (!totals.balance) {
     // With no saving to speak of, the failures are the news.
     std::swap(report.verdict, report.details.front());
@@ -190,8 +209,11 @@ std::string rows_left_out(const ReportTable& table, std::size_t shown) {
 }
 
 bool is_for_people(const ReportTable& table, std::size_t column) {
+  // A host comes after its node, and most sites call both the same.
+  const bool is_host = table.columns[column].name == "host";
   return !table.columns[column].heading.empty() &&
          std::any_of(table.rows.begin(), table.rows.end(), [&](const auto& row) {
+           if (is_host) return row[column] != row[column - 1];
            return row[column] != ReportValue() && row[column] != ReportValue("");
          });
 }

@@ -56,6 +56,8 @@ class FailureTables {
   FailureTables(const ReportInputs& inputs, const JobWork& work);
 
   FailureSum total() const;
+  // The UEs that an engine watched, after which no job failed.
+  std::uint64_t ended_no_job() const;
   ReportTable causes() const;
   ReportTable partitions() const;
   ReportTable weeks() const;

@@ -85,11 +85,12 @@ JobWork job_work_in(const ReportInputs& inputs) {
   if (!inputs.recorded) return work;
   const LossFinder finder(inputs);
   scan_runs(inputs.store, inputs.period.from - kEndsWithin, [&](JobRun& run) {
+    if (!run.has_ended()) run.advance(inputs.hours.back().range.to);
+    if (run.is_misdated() || run.seen >= inputs.believable.to) return;
     auto loss = finder.loss_of(run);
     if (loss && holds(inputs.period, inputs.failures[loss->failure].time)) {
       work.losses.push_back(std::move(*loss));
     }
-    if (!run.has_ended()) run.advance(inputs.hours.back().range.to);
     const double size = run.size * share_within({run.start, run.seen}, *inputs.recorded);
     const Usage usage{node_hours(size, run.worked), node_hours(size, run.protected_time)};
     if (!run.settled && size > 0) add_usage(work, run.user, usage);

@@ -52,6 +52,8 @@ struct JobRun {
   bool settled = false;
 
   bool has_ended() const { return state > State::suspended; }
+  // The clock was wrong at its start or at its end.
+  bool is_misdated() const { return seen - start > Days(366); }
   Seconds worked_by(Time time) const;
   // Brings it to `time`, if nothing has changed meanwhile.
   void advance(Time time);

@@ -32,13 +32,13 @@ report() {
 
 @test "a replaced module leaves the list, and its node stays among those that fail again" {
   ueguard replaced --db s.db n1 A1
-  [[ $(report --table replacements --csv | cut -d, -f1-4 | xargs) == 'rank,node,slot,type 1,n2,GPU0,GPU' ]]
-  has "$(report --table nodes --csv)" n1,2,2,
+  [[ $(report --table replacements --csv | cut -d, -f1-5 | xargs) == 'rank,node,host,slot,type 1,n2,n2,GPU0,GPU' ]]
+  has "$(report --table nodes --csv)" n1,n1,2,2,
 }
 
 @test "--since and --until take dates and durations, and an empty period is said to be one" {
   has "$(report --since 2026-03-12 --until '2026-03-13 08:00')" 'There was 1 failure.'
-  has "$(report --since 1h)" 'nothing from this period'
+  has "$(report --since 1h)" 'nothing from this period' 'It runs from 2026-03-02T00:00:00Z to'
   report --until 2020-01-01 --json --html empty.html | python3 -m json.tool
   run -2 report --since 2026-04-01 --until 2026-03-01
   has "$output" '--since must be before --until'
@@ -48,6 +48,25 @@ report() {
   run -2 report --html s.db
   run -1 ueguard report --db missing.db
   [[ ! -e missing.db ]]
+}
+
+@test "a year or a date without dashes is not taken for seconds since 1970" {
+  for command in report events forget; do
+    for time in 90 2026 20260312; do
+      run -2 ueguard "$command" --db s.db --since "$time"
+      has "$output" 'write 2026-03-01'
+    done
+  done
+  has "$(report --since 0)" 'There were 4 failures.'
+  has "$(report --since "$(date -d 2026-03-14 +%s)")" 'There was 1 failure.'
+}
+
+@test "the page names users, so it follows the umask and keeps a file's mode" {
+  (umask 077 && report --html page.html)
+  [[ $(stat -c %a page.html) == 600 ]]
+  chmod 640 page.html
+  report --html page.html
+  [[ $(stat -c %a page.html) == 640 ]]
 }
 
 @test "CSV and JSON have the same tables, and names and labels stay text everywhere" {

@@ -76,7 +76,7 @@ END
   reviewed
   kill -KILL "$(<n2.pid)"
   PATIENCE=120 eventually job_is "$job" NODE_FAIL
-  eventually shows "other,n2,$job,saver.sh,$(id -un)," ueguard report --table losses --csv
+  eventually shows "other,n2,n2,$job,saver.sh,$(id -un)," ueguard report --table losses --csv
 
   start=$(SLURM_TIME_FORMAT=%s job_field "$job" StartTime) end=$(SLURM_TIME_FORMAT=%s job_field "$job" EndTime)
   takes_about "$(figure losses kept_node_hours)" 2 $((saved - start))

@@ -27,6 +27,7 @@ load engine
     has_decided drain --node "$name"
     has "$(ueguard explain "$name")" 'node n2:'
   done
+  has "$(ueguard report --table replacements --csv)" ,n2,node01.gpu.example, ,node01,node01,
   for name in n3 node03 node03.cpu.example; do counted "$name" 1; done
   has "$(ueguard replaced n3 "$DIMM")" 'node03 '
 

@@ -215,7 +215,7 @@ report() {
   has "$(<replace.csv)" cn3,PCI:0000:3b:00
   lacks "$(<replace.csv)" "$DIMM"
   has "$(ueguard report --table causes --csv)" dram,1,1, gpu,1,1,
-  has "$(ueguard report --table losses --csv)" dram,cn2, ,climate,
+  has "$(ueguard report --table losses --csv)" dram,n2,cn2, ,climate,
   ueguard report --table savings --csv | grep -E '^idle in drains after a UE,,-[0-9]'
 }
 

@@ -87,6 +87,13 @@ Time time_or_ago(const std::string& text) {
   if (const auto ago = has_unit ? parse_duration(text) : std::nullopt) {
     return current_time() - whole_seconds(*ago);
   }
+  // As seconds since 1970, a year or a date without dashes would choose all events, or none.
+  if (const auto number = parse_integer<std::uint32_t>(trim(text));
+      number > 0U && number < 100'000'000U) {
+    throw UsageError(
+        quote(text) +
+        " could be a year, a date or a duration; write 2026-03-01, or how long ago, as 2h or 7d");
+  }
   try {
     return require_time(text, Zone());
   } catch (const Error& error) {

@@ -37,6 +37,10 @@ void write_output(const std::string& path, std::string_view content) {
   if (::lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) {
     return replace_file(path, content);
   }
+  write_in_place(path, content);
+}
+
+void write_in_place(const std::string& path, std::string_view content) {
   if (!(std::ofstream(path, std::ios::binary) << content << std::flush)) throw system_failure(path);
 }
 

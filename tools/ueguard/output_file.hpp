@@ -15,4 +15,7 @@ void refuse_to_overwrite(std::string_view option, const std::string& output,
 // A plain file is replaced in one step. A link, a pipe or a device such as /dev/null is written to.
 void write_output(const std::string& path, std::string_view content);
 
+// For what not everyone may read: a file keeps its owner and mode, and a new one follows the umask.
+void write_in_place(const std::string& path, std::string_view content);
+
 }  // namespace ueguard

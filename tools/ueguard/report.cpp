@@ -53,7 +53,7 @@ class ReportCommand : public Command {
     refuse_to_overwrite("--html", html_, {settings.store.database, site_.settings_path()});
     const Store store = open_with_labels(settings, Store::Access::read);
     const SiteReport report = report_on(store, period_, current_time());
-    if (!html_.empty()) write_output(html_, page_of(report, rows_or(kRowsForPeople)));
+    if (!html_.empty()) write_in_place(html_, page_of(report, rows_or(kRowsForPeople)));
     if (table_) {
       list(report.tables.at(*table_), rows_or(SIZE_MAX), false);
     } else if (style_.csv) {

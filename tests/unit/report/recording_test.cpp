@@ -1,7 +1,9 @@
 // From what the engine sees of jobs and nodes, through its records, to the report and the metrics.
 #include "predictor/engine/metrics.hpp"
 #include "predictor/engine/recorder.hpp"
+#include "predictor/risk/watches.hpp"
 #include "predictor/store/forgetting.hpp"
+#include "predictor/store/salvage.hpp"
 #include "predictor/store/schema.hpp"
 #include "tests/unit/report/site.hpp"
 
@@ -350,9 +352,96 @@ TEST(a_job_is_tied_to_the_host_of_its_node_also_after_the_node_is_renamed) {
   site.pass(1h);
   site.log("host4", Kind::failure, site.now);
   site.end_all(Outcome::failed);
-  site.view.nodes[3].name = "n4-new";
+  site.view.nodes[3].name = "n4-New";
   tell_names();
-  EXPECT_EQ(site.losses(), "1 other host4 1 0");
+  site.after(1min);
+  EXPECT_EQ(site.losses(), "1 other n4-New 1 0");
+}
+
+TEST(a_node_goes_by_its_node_name_and_people_see_its_host_where_that_differs) {
+  WatchedSite site;
+  const auto shows_hosts = [&] {
+    const SiteReport report = report_on(site.store, {}, site.now);
+    return contains(page_of(report, 9), ">Host<");
+  };
+  site.log("n2", Kind::ue, site.now, "A1");
+  EXPECT(!shows_hosts());
+  site.view.nodes[3].hostname = "host4";
+  change_node_names(site.store, [&](NodeNames& names) { names.set_slurm_nodes(site.view.nodes); });
+  site.log("n4", Kind::failure, site.now);
+  site.start(1, {3});
+  site.pass(2h);
+  site.log("host4", Kind::ue, site.now, "A1");
+  site.log("retired", Kind::ue, site.now - 1h, "A1");
+  site.end_all(Outcome::failed);
+  EXPECT(shows_hosts());
+  EXPECT_EQ(site.shown("losses", "node host"), "n4 host4");
+  EXPECT_EQ(site.shown("replacements", "node host"), "n4 host4; retired retired; n2 n2");
+  EXPECT_EQ(site.shown("nodes", "node host failures"), "n4 host4 2");
+}
+
+TEST(an_outage_counts_once_in_each_partition_that_it_reaches) {
+  WatchedSite site;
+  site.pass(1h);
+  for (const char* node : {"n8", "n7", "n6", "n2", "n1"}) {
+    site.log(node, Kind::failure, site.now += 1s);
+  }
+  site.after(1min);
+  EXPECT_EQ(site.shown("partitions", "partition failures outages"), "all 1 1; big 1 1");
+}
+
+TEST(a_job_that_hangs_for_long_after_a_ue_is_not_counted_and_the_report_says_so) {
+  WatchedSite site;
+  site.start(1, {0});
+  site.pass(1h);
+  site.log("n1", Kind::ue, site.now, "GPU0");
+  site.pass(3h);
+  site.end_all(Outcome::cancelled);
+  EXPECT_EQ(report_on(site.store, {}, site.now).cautions.at(0),
+            "After 1 failure in DRAM or a GPU, no job failed within 15min. A job that hung for "
+            "longer is not counted, so the cost may be higher.");
+}
+
+TEST(a_week_in_which_nothing_watched_has_no_count_and_no_cost) {
+  WatchedSite site;
+  site.log("n1", Kind::ce, site.now - Days(7), "A1");
+  KnownCluster::note_watching(site.store, site.now);
+  site.pass(1h);
+  EXPECT_EQ(site.shown("weeks", "week dram other lost_node_hours"),
+            "2024-01-01 0 0 0; 2023-12-25 0 - -");
+}
+
+void expect_wrong_clock_left_out(Time wrong) {
+  WatchedSite site;
+  KnownCluster::note_watching(site.store, site.now);
+  site.start(1, {0});
+  site.pass(2h);
+  site.end_all(Outcome::other);
+  // Slurm ends a job at its time limit when the clock leaps forward.
+  const Time right = site.now;
+  site.now = std::min(wrong, right);
+  site.start(2, {1});
+  site.after(0s);
+  site.risk.reset();
+  site.now = std::max(wrong, right);
+  site.end_all(Outcome::other);
+  site.risk.reset();
+  site.now = right;
+  site.pass(2h);
+  const char* figures = "since unprotected_node_hours";
+  EXPECT_EQ(site.shown("summary", figures), "2024-01-01T00:00:00Z 2");
+  EXPECT(contains(report_on(site.store, {}, site.now).cautions.at(0), format_time(wrong)));
+  site.now += Days(8);
+  site.pass(2h);
+  EXPECT_EQ(site.shown("summary", figures), "2024-01-01T00:00:00Z 2");
+}
+
+TEST(what_the_engine_recorded_under_an_unset_clock_is_left_out) {
+  expect_wrong_clock_left_out(from_epoch(1000));
+}
+
+TEST(what_the_engine_recorded_under_a_clock_far_ahead_is_left_out) {
+  expect_wrong_clock_left_out(from_epoch(4'000'000'000));
 }
 
 TEST(after_a_week_few_runs_are_left_and_the_report_is_the_same) {
@@ -373,6 +462,24 @@ TEST(after_a_week_few_runs_are_left_and_the_report_is_the_same) {
   site.after(Days(8));
   EXPECT_EQ(site.rows("job_runs"), 21);
   EXPECT_EQ(figures(), before);
+}
+
+TEST(a_salvage_keeps_the_records) {
+  WatchedSite site;
+  site.start(1, {0}, true);
+  site.pass(2h);
+  site.ask();
+  site.save_after(6min);
+  site.log("n1", Kind::failure, site.now + 6min);
+  site.after(6min);
+  site.end_all(Outcome::failed);
+  site.after(Days(8));
+  set_aside_and_salvage(site.database);
+  site.store = Store(site.database, Store::Access::read);
+  EXPECT(contains(site.store.losses().at(0), "no row was lost"));
+  EXPECT_EQ(site.losses(), "1 other n1 0.1 2.1");
+  EXPECT_EQ(site.shown("summary", "checkpoint_node_hours protected_node_hours"), "0.1 2.2");
+  EXPECT_EQ(site.shown("partitions", "partition failures"), "all 1; big 1");
 }
 
 TEST(a_review_in_which_nothing_changes_writes_one_row) {
