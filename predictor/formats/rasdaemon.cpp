@@ -31,13 +31,14 @@ using SqliteHandle = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;
 
 // Any node may have written the file, and its schema can hold programs: views, triggers and virtual
 // tables. So a statement may only read rasdaemon's own tables, and only directly.
-int authorize(void* /*unused*/, int action, const char* table, const char* /*column*/,
+int authorize(void* /*unused*/, int action, const char* name, const char* /*column*/,
               const char* /*database*/, const char* view_or_trigger) {
   if (view_or_trigger != nullptr) return SQLITE_DENY;
+  if (action == SQLITE_PRAGMA && std::string_view(name) == "table_xinfo") return SQLITE_OK;
   if (action != SQLITE_READ) return action == SQLITE_SELECT ? SQLITE_OK : SQLITE_DENY;
   const auto& known = RasdaemonRows::kTables;
-  const bool allowed = std::string_view(table) == "sqlite_master" ||
-                       std::find(known.begin(), known.end(), table) != known.end();
+  const bool allowed = std::string_view(name) == "sqlite_master" ||
+                       std::find(known.begin(), known.end(), name) != known.end();
   return allowed ? SQLITE_OK : SQLITE_DENY;
 }
 
@@ -46,7 +47,7 @@ SqliteHandle open_untrusted(const std::string& uri) {
   sqlite3_open_v2(uri.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
   if (database == nullptr) throw std::bad_alloc();
   sqlite3_limit(database, SQLITE_LIMIT_LENGTH, 64 << 10);
-  // For generated columns, which no authorizer sees. A SQLite without them ignores this.
+  // For expressions in the schema, which no authorizer sees. SQLite before 3.31 ignores this.
   sqlite3_exec(database, "PRAGMA trusted_schema = OFF", nullptr, nullptr, nullptr);
   sqlite3_set_authorizer(database, authorize, nullptr);
   return {database, sqlite3_close};
@@ -137,10 +138,21 @@ class LocklessFile {
   bool has_log_ = false;
 };
 
+// The authorizer is not asked about a generated column, which can take any time and memory.
+std::optional<std::string> fault_of_columns(const Select& select, const std::string& table) {
+  const Selection columns = select(fmt::format("PRAGMA table_xinfo({})", table));
+  for (const auto& cells : columns.rows) {
+    const RasdaemonRow column{columns.columns, cells};
+    if (column.text("hidden") != "0") return table + " has a column that is computed, not stored";
+  }
+  return columns.fault;
+}
+
 // Returns what is wrong with the table, once what can be read of it is delivered.
 std::optional<std::string> read_rasdaemon_table(const Select& select, const std::string& table,
                                                 RasdaemonRows& rows, RasdaemonMarks& marks,
                                                 std::size_t most) {
+  if (auto fault = fault_of_columns(select, table)) return fault;
   auto& [id, timestamp] = marks.by_table[table];
   const Selection marked =
       select(fmt::format("SELECT timestamp FROM {} WHERE rowid = {}", table, id));

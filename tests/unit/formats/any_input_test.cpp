@@ -143,6 +143,17 @@ TEST(a_virtual_table_in_the_place_of_rasdaemons_runs_no_view_and_reads_no_other_
                "the database is damaged");
 }
 
+TEST(a_generated_column_in_rasdaemons_table_is_never_computed) {
+  // Written into the schema, so that a SQLite without such columns makes the file too.
+  const std::string script = R"(
+      CREATE TABLE mc_event (timestamp, err_type);
+      INSERT INTO mc_event VALUES ('2026-03-01 11:00:00 +0100', 'Corrected');
+      PRAGMA writable_schema = ON;
+      UPDATE sqlite_master
+        SET sql = 'CREATE TABLE mc_event (timestamp, err_type, large AS (zeroblob(60000)))';)";
+  EXPECT_ERROR(read_text(database_from(script, "generated")), "the database is damaged");
+}
+
 TEST(rasdaemons_rows_are_read_beside_views_and_triggers_that_never_run) {
   const std::string script = fmt::format(R"(
       CREATE TABLE mc_event (id INTEGER PRIMARY KEY, timestamp, err_type);
