@@ -46,7 +46,7 @@ BuildRequires:  pkgconfig(sqlite3) pkgconfig(zlib)
 %{!?date_source:BuildRequires:  %{date_package}}
 %{!?dlib_source:BuildRequires:  dlib-devel}
 %if %{with check}
-BuildRequires:  pkgconfig(check)
+BuildRequires:  pkgconfig(check) xz zstd
 %endif
 Requires:       ueguard-node%{?_isa} = %{version}-%{release}
 Requires(post): coreutils sed
