@@ -14,6 +14,9 @@ namespace ueguard {
 namespace {
 
 constexpr std::size_t kMostLoopedJobs = 50'000'000;
+// A trace this short says nothing of a site, so it is not worth the minutes that its loops take.
+constexpr Seconds kShortTrace = 1h;
+constexpr int kMostLoopsOfShortTrace = 2000;
 
 // A log may give a host's domain, where Slurm does not.
 std::string without_domain(std::string_view host) {
@@ -96,6 +99,12 @@ void delay_overfilling(Workload& workload) {
 void repeat_until(Seconds end, Workload& workload) {
   const std::size_t per_loop = workload.jobs.size();
   const double count = per_loop * (Duration(end) / workload.period);
+  if (workload.period < kShortTrace && end / workload.period > kMostLoopsOfShortTrace) {
+    throw Error(fmt::format(
+        "the job trace covers only {}, and would be repeated {} times to cover the log; give a "
+        "trace of some weeks (sacct -S now-90days), or leave out --jobs for simulated jobs",
+        format_duration(workload.period), end / workload.period));
+  }
   if (count > kMostLoopedJobs) {
     throw Error(fmt::format("looped over this log, the trace has {:.0f} jobs, and the limit is {}",
                             count, kMostLoopedJobs));

@@ -251,3 +251,9 @@ EOF
   run -1 ueguard backtest --predictions p.csv --ues u.csv
   has "$output" p.csv:4:
 }
+
+@test "a trace of seconds is refused, where it would be looped over months" {
+  printf 'JobID|Start|Elapsed|NodeList\n1|2026-07-01T10:00:00|00:00:02|n[1-4]\n2|2026-07-01T10:00:03|00:00:02|n1\n' >jobs.txt
+  run -1 ueguard backtest --db "$SIMULATED" --jobs jobs.txt
+  has "$output" 'the job trace covers only 5s' 'leave out --jobs'
+}
