@@ -44,6 +44,22 @@ xid() {
   drained_are n3
 }
 
+@test "beside large jobs, a contained error, one death and an outage drain nothing, and explain says why" {
+  start_guarded drain.mode=act drain.max_nodes=100% drain.max_per_partition=100% drain.breaker=100 \
+    policy.time_scale=3600000 --nodes 7 --slurmds 7
+  import_deaths
+  submit -N 7 --wrap 'sleep 4'
+  eventually queue_is_empty
+  { echo time,node,kind && died n3 30 && for node in n4 n5 n6 n7; do died $node 200 900; done; } | ueguard import -
+  { xid n1 94 && xid n2 79; } >>log/gpu.log
+  eventually counted n1 1
+  reviewed
+  drained_are n2
+  has "$(ueguard status)" 'drained after a GPU fault' 'at risk; one death drains nothing'
+  has "$(ueguard explain n1)" 'drains only if [xid] drain lists it' 'run ueguard collect'
+  has "$(ueguard explain n4)" 'n4: ok' 'many nodes died at once' 'three times the rate of its kind'
+}
+
 # figure TABLE COLUMN [ROW]
 figure() {
   ueguard report --json | python3 -c 'import json, sys

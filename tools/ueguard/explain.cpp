@@ -10,6 +10,8 @@
 #include "predictor/domain/plural.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/engine/wording.hpp"
+#include "predictor/risk/deaths.hpp"
+#include "predictor/risk/watches.hpp"
 #include "tools/ueguard/owner_view.hpp"
 #include "tools/ueguard/site.hpp"
 #include "tools/ueguard/situation.hpp"
@@ -34,21 +36,23 @@ std::string error_chart(const std::vector<std::uint64_t>& days) {
   return fmt::format("{}  last {} days, peak {} a day", chart, days.size(), peak);
 }
 
-std::string describe_module(const Module& module) {
+std::string describe_module(const Module& module, bool gpu) {
   std::vector<std::string> parts;
   if (!module.maker.empty()) parts.push_back(module.maker);
   if (!module.part.empty()) parts.push_back(module.part);
   if (module.size_mib) parts.push_back(format_number(*module.size_mib / 1024.0, 4) + " GiB");
-  parts.push_back(module.serial.empty() ? "serial unknown (import the node's dmidecode -t 17)"
-                                        : "serial " + module.serial);
+  parts.push_back(!module.serial.empty() ? "serial " + module.serial
+                  : gpu                  ? "serial unknown (run ueguard collect on the node)"
+                                         : "serial unknown (import the node's dmidecode -t 17)");
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 void explain_dimm(const Situation& now, const AssessedNode& node, SlotId slot) {
   const SlotSummary summary = now.risk.summary(slot, now.now);
-  fact(now.risk.fleet().slots[slot].gpu ? "GPU" : "DIMM",
+  const bool gpu = now.risk.fleet().slots[slot].gpu;
+  fact(gpu ? "GPU" : "DIMM",
        node.dimm(now.risk.fleet()).empty() ? "not named in the log" : node.dimm(now.risk.fleet()));
-  fact("module", describe_module(module_in(now.risk.fleet(), slot)));
+  fact("module", describe_module(module_in(now.risk.fleet(), slot), gpu));
   fact("errors",
        fmt::format("{} corrected, {} uncorrected, {} warnings; the last at {}", summary.ces,
                    summary.ues, summary.warnings,
@@ -56,8 +60,11 @@ void explain_dimm(const Situation& now, const AssessedNode& node, SlotId slot) {
                                          .value_or(node.last_error().value_or(now.now)))));
   fact("history", error_chart(summary.daily_errors));
   if (node.evidence.last_ue) fact("last UE", format_local_time(*node.evidence.last_ue));
-  if (!node.evidence.score || (now.risk.fleet().slots[slot].gpu && summary.contributions.empty()))
-    return;
+  if (gpu && node.evidence.last_ue && node.verdict.call == NodeVerdict::Call::none &&
+      node.facts.holder == Holder::nobody) {
+    fact("", "a GPU's UE drains only if [xid] drain lists it, and only until the next boot");
+  }
+  if (!node.evidence.score || (gpu && summary.contributions.empty())) return;
   fact("score",
        fmt::format("{:.2f} from the model {}", *node.evidence.score, now.risk.model_name()));
   std::size_t shown = 0;
@@ -111,6 +118,27 @@ void explain_causes(const Situation& now, const AssessedNode& node, const FleetR
   }
 }
 
+// Such a death leaves no trace in the node's risk, which would puzzle an admin who saw it.
+void explain_outage(const Situation& now, const AssessedNode& node) {
+  if (!node.host) return;
+  const auto deaths = deaths_in(read_reports(now.store, {now.now - Days(7), now.now + 1s}),
+                                now.risk.hazards()[CauseKind::other].census().size());
+  const auto last = std::find_if(deaths.rbegin(), deaths.rend(), [&](const Evidence& death) {
+    return death.node == *node.host && death.type != Evidence::Type::ue;
+  });
+  if (last == deaths.rend()) return;
+  fact("outage", format_local_time(last->time) +
+                     "; many nodes died at once, which counts against none of them");
+}
+
+void explain_drain(const AssessedNode& node) {
+  const NodeVerdict& verdict = node.verdict;
+  if (node.facts.holder == Holder::ue || verdict.call == NodeVerdict::Call::ue) return;
+  fact("drain", describe_drain_sum(verdict.drain));
+  if (verdict.drain.due() && verdict.call == NodeVerdict::Call::none && !is_ours(node.facts.holder))
+    fact("", "but a prediction drains only a node with three times the rate of its kind");
+}
+
 void explain_node(const Situation& now, std::size_t index) {
   const AssessedNode& node = now.nodes[index];
   const ClusterNode& record = now.view.nodes[index];
@@ -121,6 +149,7 @@ void explain_node(const Situation& now, std::size_t index) {
                            format_percent(node.verdict.drain.risk),
                            format_number(node.facts.hazard / rates.usual())));
   explain_causes(now, node, rates);
+  explain_outage(now, node);
   fact("grade", name_of(node.grade()));
   if (node.feed != FeedState::alive)
     fact("feed", "missing or stale, so it has at least the fleet's rate");
@@ -129,9 +158,7 @@ void explain_node(const Situation& now, std::size_t index) {
   } else {
     fact("errors", node.evidence.last_death ? "none in its memory" : "none that bear on its risk");
   }
-  if (node.facts.holder != Holder::ue && node.verdict.call != NodeVerdict::Call::ue) {
-    fact("drain", describe_drain_sum(node.verdict.drain));
-  }
+  explain_drain(node);
   if (node.verdict.obstacle == Obstacle::check && !node.memory.drain->check_failure.empty()) {
     const DrainMemory& drain = *node.memory.drain;
     fact("check", fmt::format("{} {}", now.settings.drain.check, drain.check_failure));

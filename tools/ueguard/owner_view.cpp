@@ -8,6 +8,7 @@
 #include "predictor/domain/feature_list.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/engine/slurm_fields.hpp"
+#include "predictor/engine/wording.hpp"
 
 namespace ueguard {
 namespace {
@@ -65,9 +66,7 @@ struct ShownJob {
 };
 
 std::string shown_state(const ClusterNode& node) {
-  const Holder holder = holder_of(node);
-  if (holder == Holder::ue) return "drained after a UE";
-  if (holder == Holder::prediction) return "drained on a prediction";
+  if (is_ours(holder_of(node))) return std::string(describe_drain(node));
   return has_feature(node.active_features, kRiskFeature) ? "at risk" : "ok";
 }
 

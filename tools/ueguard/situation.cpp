@@ -29,10 +29,9 @@ std::string drain_obstacle(const Situation& situation, const AssessedNode& node)
   return !why.empty() || other.empty() ? why : "; " + std::string(other);
 }
 
-std::string drain_state(const AssessedNode& node) {
+std::string drain_state(const AssessedNode& node, const ClusterNode& record) {
   const DrainMemory& drain = *node.memory.drain;
-  std::string text =
-      node.facts.holder == Holder::ue ? "drained after a UE" : "drained on a prediction";
+  std::string text(describe_drain(record));
   if (node.verdict.obstacle == Obstacle::check) {
     text += drain.check_failure.empty() ? " that has faded; it awaits its check"
                                         : " that has faded; its check failed";
@@ -65,10 +64,13 @@ void decide(Situation& now) {
 std::string_view why_unproven(const AssessedNode& node) {
   const NodeClasses& classes = node.evidence.classes;
   const CauseKind cause = node.likeliest_cause();
-  if (cause == CauseKind::gpu && classes.causes[cause].ue_age != RiskClass::kNone) {
+  // On most fleets "other" is the likeliest cause, also on a node that has never died.
+  const bool deaths = cause == CauseKind::other && node.evidence.last_death;
+  if (!deaths && cause != CauseKind::dram &&
+      classes.causes[CauseKind::gpu].ue_age != RiskClass::kNone) {
     return "a GPU's UE drains only if [xid] drain lists it";
   }
-  if (cause != CauseKind::other) return "the starter model never drains";
+  if (!deaths) return "the starter model never drains";
   if (classes.one_user) return "deaths under one user's jobs drain nothing";
   return classes.causes[cause].record == 0 ? "one death drains nothing"
                                            : "the site has too few failures to drain on";
@@ -125,7 +127,7 @@ std::string Situation::node_state(std::size_t index) const {
   const AssessedNode& node = nodes[index];
   const Call call = node.verdict.call;
   const Holder holder = node.facts.holder;
-  if (is_ours(holder)) return drain_state(node);
+  if (is_ours(holder)) return drain_state(node, view.nodes[index]);
   if (holder == Holder::admin || holder == Holder::health_check) {
     const bool pending = call == Call::ue && (!node.memory.drain || node.memory.drain->undone);
     return fmt::format("out of service by {}{}", holder == Holder::admin ? "an admin" : "NHC",
