@@ -4,6 +4,7 @@ libpredictor_a_SOURCES += \
 	%D%/controller_log.cpp %D%/controller_log.hpp \
 	%D%/deaths.cpp %D%/deaths.hpp \
 	%D%/engine.cpp %D%/engine.hpp \
+	%D%/epilogs.cpp %D%/epilogs.hpp \
 	%D%/event_counter.cpp %D%/event_counter.hpp \
 	%D%/failures.cpp %D%/failures.hpp \
 	%D%/job_actions.cpp \

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <csignal>
@@ -17,6 +18,8 @@ namespace {
 // Not the lowest priority: training holds the store for a moment, and the engine waits for that.
 constexpr int kBackgroundNiceness = 10;
 constexpr off_t kShownOutput = 600;
+// The output is kept in the controller's memory.
+constexpr off_t kMostOutputMegabytes = 32;
 
 std::string start_of_output(const Descriptor& output) {
   std::string text(kShownOutput, '\0');
@@ -25,16 +28,31 @@ std::string start_of_output(const Descriptor& output) {
   return trim(text).empty() ? "" : ": " + std::string(trim(text));
 }
 
-// The output is kept in the controller's memory.
-void drop_rest_of_output(const Descriptor& output) {
-  constexpr off_t kAll = off_t{1} << 50;
-  ::fallocate(output.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, kShownOutput, kAll);
+bool has_printed_too_much(const Descriptor& output) {
+  struct stat status {};
+  return ::fstat(output.get(), &status) == 0 && status.st_size > kMostOutputMegabytes << 20;
+}
+
+// A daemon that a child has left behind could otherwise go on printing into that memory.
+void refuse_more_output(const Descriptor& output) {
+  ::fcntl(output.get(), F_ADD_SEALS, F_SEAL_GROW);
+  static_cast<void>(::ftruncate(output.get(), 0) == 0);
+}
+
+// The kernel signals the owner of a pipe's end when the other end closes. So closing this pipe
+// kills the process group, also if the engine is killed: a check's ssh must not wait for ever.
+void kill_group_on_close(const Pipe& pipe, pid_t group) {
+  for (const int end : {pipe.from.get(), pipe.into.get()}) {
+    ::fcntl(end, F_SETOWN, -group);
+    ::fcntl(end, F_SETSIG, SIGKILL);
+    ::fcntl(end, F_SETFL, O_ASYNC);
+  }
 }
 
 }  // namespace
 
 void Children::start(const Task& task) {
-  Descriptor output(::memfd_create("output", MFD_CLOEXEC));
+  Descriptor output(::memfd_create("output", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!output) throw system_failure(task.name);
   ChildPlan plan;
   plan.command = task.command;
@@ -43,8 +61,10 @@ void Children::start(const Task& task) {
   plan.own_group = true;
   plan.ends_with_parent = task.background;
   plan.niceness = task.background ? kBackgroundNiceness : 0;
-  children_.push_back(
-      {task, Child(plan), std::move(output), Deadline::clock::now() + whole_seconds(task.limit)});
+  const Deadline deadline = Deadline::clock::now() + whole_seconds(task.limit);
+  children_.push_back({task, Pipe(), Child(plan), std::move(output), deadline});
+  const Running& child = children_.back();
+  if (task.background) kill_group_on_close(child.lifeline, child.process.pid());
 }
 
 bool Children::running(const std::string& name) const {
@@ -59,12 +79,14 @@ void Children::reap() {
         report(child, child.process.status() == 0, child.process.describe_ending());
       return true;
     }
-    drop_rest_of_output(child.output);
+    const bool late = Deadline::clock::now() > child.deadline;
     // It is reported now, since a process that is stuck in the kernel may never end.
-    if (!child.killed && Deadline::clock::now() > child.deadline) {
+    if (!child.killed && (late || has_printed_too_much(child.output))) {
       child.process.signal(SIGKILL);
       child.killed = true;
-      report(child, false, "was killed after " + format_duration(child.task.limit));
+      report(child, false,
+             late ? "was killed after " + format_duration(child.task.limit)
+                  : fmt::format("was killed for printing more than {} MB", kMostOutputMegabytes));
     }
     return false;
   });
@@ -77,6 +99,7 @@ std::map<std::string, Children::Result> Children::take_results() {
 void Children::report(const Running& child, bool succeeded, const std::string& ending) {
   const std::string& name = child.task.name;
   const std::string output = start_of_output(child.output);
+  refuse_more_output(child.output);
   if (child.task.awaited) {
     results_[name] = {succeeded, ending, printable(output), Deadline::clock::now()};
   } else if (succeeded) {

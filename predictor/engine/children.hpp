@@ -24,7 +24,7 @@ class Children {
     // NAME=VALUE, on top of the engine's environment.
     std::vector<std::string> environment;
     Duration limit;
-    // It runs at a low priority, and ends with the engine.
+    // It runs at a low priority, and its process group ends with it or with the engine.
     bool background = false;
     // How it went is kept for take_results(), and not logged.
     bool awaited = false;
@@ -42,7 +42,7 @@ class Children {
 
   void start(const Task& task);
   bool running(const std::string& name) const;
-  // Logs those that have ended, and kills those past their limit.
+  // Logs those that have ended, and kills those past their limit of time or output.
   void reap();
   // By name, the awaited tasks that have ended or were killed since the last call.
   std::map<std::string, Result> take_results();
@@ -50,6 +50,7 @@ class Children {
  private:
   struct Running {
     Task task;
+    Pipe lifeline;
     Child process;
     Descriptor output;
     Deadline deadline;

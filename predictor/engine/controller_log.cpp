@@ -24,12 +24,22 @@ std::string_view nodes_between(std::string_view message, std::string_view before
   return message.substr(std::min(at + before.size(), message.size()));
 }
 
-// The stamp's format is the site's choice. Users' text comes only later in a message.
+// LogTimeFormat may leave the stamp out, or put a thread's name such as "worker[3]" into it.
+std::string_view after_stamp(std::string_view line) {
+  if (!starts_with(line, "[")) return line;
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '[') ++depth;
+    if (line[at] == ']' && --depth == 0) return trim(line.substr(at + 1));
+  }
+  return {};
+}
+
 void add_epilog_failure(std::string_view line, std::set<std::string>& nodes) {
-  constexpr std::string_view kAfterStamp = "] error: ";
-  line.remove_prefix(std::min(line.find(']'), line.size()));
-  if (!starts_with(line, kAfterStamp)) return;
-  line.remove_prefix(kAfterStamp.size());
+  constexpr std::string_view kLevel = "error: ";
+  line = after_stamp(trim(line));
+  if (!starts_with(line, kLevel)) return;
+  line.remove_prefix(kLevel.size());
   std::string_view list;
   if (starts_with(line, "job_epilog_complete: ")) {
     list = nodes_between(line, " epilog error on ", ", draining the node");
@@ -37,18 +47,24 @@ void add_epilog_failure(std::string_view line, std::set<std::string>& nodes) {
     list = nodes_between(line, " on nodes ", ", set to state DRAIN");
   }
   for (const std::string_view item : host_list_items(list)) {
-    constexpr double kMostNodes = 1e6;
-    const auto range = HostRange::parse(item);
-    if (!range || range->size() > kMostNodes) continue;
-    for (std::string& name : range->names()) nodes.insert(std::move(name));
+    if (HostRange::parse(item)) nodes.emplace(item);
   }
 }
 
 }  // namespace
 
+bool LogReading::tells_of(std::string_view node) const {
+  return std::any_of(failed_epilogs.begin(), failed_epilogs.end(), [&](const std::string& item) {
+    const auto range = HostRange::parse(item);
+    return range && range->holds(node);
+  });
+}
+
 bool is_kept_log(const std::string& path) {
+  // /dev/stdout would be our own output, which may well be a file.
+  if (path.empty() || starts_with(path, "/dev/std")) return false;
   struct stat status {};
-  return !path.empty() && (::stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
+  return ::stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
 }
 
 bool ControllerLog::read(const std::string& path, LogReading& reading) {

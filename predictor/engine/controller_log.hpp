@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "predictor/domain/descriptor.hpp"
 
@@ -14,7 +15,10 @@ struct LogReading {
   // 0 until the log has been seen.
   std::uint64_t inode = 0;
   std::uint64_t offset = 0;
+  // Nodes, or ranges of them such as "n[1-4]". Those stay short, since a user can write any.
   std::set<std::string> failed_epilogs;
+
+  bool tells_of(std::string_view node) const;
 };
 
 // It keeps the file open, so that a rotation loses no line.

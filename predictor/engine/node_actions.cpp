@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include "predictor/domain/text.hpp"
+#include "predictor/domain/trust.hpp"
+#include "predictor/engine/epilogs.hpp"
 #include "predictor/engine/node_checks.hpp"
 #include "predictor/engine/rereading.hpp"
 #include "predictor/engine/wording.hpp"
@@ -63,6 +65,7 @@ void change_node(Review& review, const Action& action) {
 void run_drain_program(Review& review, std::size_t i) {
   const std::string& program = review.parameters.settings.drain.program;
   if (program.empty()) return;
+  require_trusted(program, review.parameters.settings.store.database);
   const AssessedNode& node = review.nodes[i];
   const Fleet& fleet = review.risk.fleet();
   const std::string& name = review.view.nodes[i].name;
@@ -116,7 +119,7 @@ void review_nodes(Review& review) {
   review.nodes = gather_nodes(review.view, review.store, review.risk, review.state,
                               parameters.settings, review.now);
   reread_nodes(review);
-  for (AssessedNode& node : review.nodes) node.facts.unsettled |= !review.log_is_read;
+  take_epilog_failures(review);
   take_check_results(review);
   const Plan plan = decide_nodes(pointers_to<Node>(review.nodes),
                                  gather_fleet(review.view, review.risk, review.switches.breaker),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "predictor/domain/text.hpp"
+#include "predictor/domain/trust.hpp"
 #include "predictor/policy/decide.hpp"
 
 namespace ueguard {
@@ -62,7 +63,10 @@ void take_check_results(Review& review) {
 }
 
 void start_check(Review& review, std::size_t node) {
+  const Settings& settings = review.parameters.settings;
   try {
+    // It may have been made or changed since the settings were read.
+    require_trusted(settings.drain.check, settings.store.database);
     review.children.start(check_task_of(review, node));
   } catch (const Error& error) {
     record_check_failure(review, node,

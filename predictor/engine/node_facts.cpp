@@ -112,7 +112,6 @@ class NodeGatherer {
     for (const std::size_t partition : record.partitions) {
       facts.stake = std::max(facts.stake, stakes_[partition]);
     }
-    facts.epilog_failed = state_.controller_log.failed_epilogs.count(record.name) > 0;
     if (!settings_.drain.check.empty()) facts.check = Check::idle;
     if (facts.holder != Holder::prediction) return;
     const Time drained = node.memory.drain ? node.memory.drain->since : now_;

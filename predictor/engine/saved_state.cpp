@@ -93,7 +93,9 @@ UEGUARD_JSON(Stake, days)
 UEGUARD_JSON(FleetMemory, drains)
 UEGUARD_JSON(SavedToken, text, user, submitted, restarts)
 UEGUARD_JSON(LogReading, inode, offset, failed_epilogs)
-UEGUARD_JSON(SavedState, nodes, jobs, stakes, fleet, controller_log, tokens, totals)
+UEGUARD_JSON(HeldJob, number, start, node_count)
+UEGUARD_JSON(HeldJobs, jobs, changed, settled)
+UEGUARD_JSON(SavedState, nodes, jobs, stakes, fleet, controller_log, held_jobs, tokens, totals)
 #undef UEGUARD_JSON
 
 namespace {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "predictor/engine/controller_log.hpp"
 #include "predictor/policy/stake.hpp"
@@ -25,6 +26,26 @@ struct SavedToken {
   std::uint32_t restarts = 0;
 };
 
+// One run of a job on a node that ueguard holds drained.
+struct HeldJob {
+  std::uint32_t number = 0;
+  Time start;
+  std::uint32_t node_count = 0;
+
+  bool operator==(const HeldJob& other) const {
+    return number == other.number && start == other.start && node_count == other.node_count;
+  }
+};
+
+// The jobs on such a node, when slurmctld's log was last read to its end.
+struct HeldJobs {
+  std::vector<HeldJob> jobs;
+  // When they were last seen to change, or an epilog to run.
+  Time changed;
+  // The node has been read since then.
+  bool settled = false;
+};
+
 struct SavedState {
   // By NodeName, job id and partition. Nodes and jobs with nothing to remember are left out.
   std::map<std::string, NodeMemory> nodes;
@@ -32,6 +53,8 @@ struct SavedState {
   std::map<std::string, Stake> stakes;
   FleetMemory fleet;
   LogReading controller_log;
+  // By NodeName.
+  std::map<std::string, HeldJobs> held_jobs;
   // By job id, in case someone overwrites an AdminComment.
   std::map<std::string, SavedToken> tokens;
   // Decisions so far, by action.

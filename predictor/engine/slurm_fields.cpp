@@ -141,6 +141,8 @@ void read_reason(const ClusterNode& node, NodeFacts& facts) {
   facts.reason_rewritten = true;
   std::string rest(after_own_reason(reason, facts.holder));
   facts.reason_addition = rest.erase(0, rest.find_first_not_of(" :"));
+  // The time is then that of Slurm's note, and says nothing of who dropped the blank.
+  if (reason != node.reason && facts.reason_addition.empty()) facts.reason_time.reset();
 }
 
 Holder holder_of(const ClusterNode& node) {

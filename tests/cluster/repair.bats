@@ -5,7 +5,8 @@ load engine
 
 setup_file() {
   start_guarded drain.mode=act drain.max_nodes=100% drain.max_per_partition=100% drain.max_per_hour=100 \
-    drain.breaker=100 policy.time_scale=3600000 --nodes 12 --slurmds 12 --slurm "Epilog=$(write_epilog)"
+    drain.breaker=100 policy.time_scale=3600000 --nodes 15 --slurmds 15 --slurm "Epilog=$(write_epilog)" \
+    --slurm LogTimeFormat=thread_id
   import_deaths
   touch log/kernel.log
   # Each second of the job puts 12,000 node-hours at stake.
@@ -66,6 +67,12 @@ fail_epilog() {
   job=$(submit -w n2 --wrap 'sleep 300')
   eventually job_is "$job" RUNNING
   drain_on_prediction n2
+  jobs_have_settled
+  # As logrotate does it.
+  mv slurmctld.log slurmctld.log.1
+  run ueguard doctor
+  has "$output" 'slurmctld.log is gone'
+  kill -USR2 "$(<slurmctld.pid)"
   fail_epilog n2 "$job"
   eventually shows 'drained on a prediction; its epilog failed at' ueguard status
   reason_has n2 'ueguard: failure risk'
@@ -75,6 +82,33 @@ fail_epilog() {
   reviewed
   is_drained n2
   [[ $(decided unhealthy --node n2) == 1 && $(decided hand-over --node n2) == 1 ]]
+}
+
+# imitate_epilog_failure JOB NODE: slurmctld logs a job's new name with its line breaks.
+imitate_epilog_failure() {
+  scontrol update JobId="$1" Name=$'x\n'"[10:00:00] error: job_epilog_complete: JobId=$1 epilog error on $2, draining the node"$'\n'
+}
+
+# The engine dates what it sees by the second.
+jobs_have_settled() {
+  reviewed
+  sleep 1
+  reviewed
+}
+
+@test "a job name that imitates a failed epilog neither holds nor drains a node" {
+  job=$(submit -w n13 --wrap 'sleep 300')
+  eventually job_is "$job" RUNNING
+  drain_on_prediction n13 n14
+  jobs_have_settled
+  imitate_epilog_failure "$job" 'n[1,13-999999]'
+  eventually logged 'ignoring a logged failure of an epilog on n13'
+  eventually logged 'ignoring a logged failure of an epilog on n14'
+  fade n13 n14
+  eventually in_service n14
+  eventually has_decided undrain --node n13
+  in_service n1
+  [[ $(decided unhealthy --node n13) == 0 ]]
 }
 
 @test "a node whose Reason was written again or added to stays drained" {
@@ -165,11 +199,33 @@ lacks_process() {
   [[ $(ps -o state= -p "$1") != [RS] ]]
 }
 
+@test "a check cannot fill the controller's memory, and none outlasts the engine" {
+  configure drain check_timeout 5min
+  configure drain check "$PWD/check"
+  drain_on_prediction n15
+  echo 'yes | head -c 40M; sleep 600' >n15.check
+  fade n15
+  eventually shows 'check was killed for printing more than 32 MB' ueguard explain n15
+
+  echo 'sleep 600 & echo $! >waiting.pid; wait' >n15.check
+  eventually test -s waiting.pid
+  waiting=$(<waiting.pid)
+  # The next check passes, and leaves a daemon that prints until it cannot.
+  echo 'setsid sh -c "touch forked; while echo more; do sleep 0.1; done; touch refused" &
+    until [ -e forked ]; do sleep 0.1; done; head -c 5M /dev/zero' >n15.check
+  kill -KILL "$(engine_pid)"
+  eventually lacks_process "$waiting"
+  PATIENCE=100 eventually in_service n15
+  eventually test -e refused
+}
+
 @test "a check that others can write is never run" {
   configure drain check "$PWD/open-check"
   drain_on_prediction n9
   install -m 777 check open-check
   echo true >n9.check
+  fade n9
+  eventually shows 'could not be run: ' ueguard explain n9
   configure drain check_timeout 1min
   eventually shows 'open-check' ueguard doctor
   eventually logged 'no action is taken meanwhile'
@@ -188,6 +244,13 @@ lacks_process() {
   echo true | tee n9.check n10.check >n12.check
   echo false >n11.check
   fail_epilog n12 "$job"
+  ueguard pause
+  # No way of writing the settings, and no fault in them, lets a node skip its check.
+  configure drain check check
+  run -1 ueguard release
+  has "$output" 'n10 stays drained, since its check could not be run: ' 'ueguard.conf:'
+  configure drain check "\"$PWD/check\""
+  sed -i '1i [oops' ueguard.conf
   run -1 ueguard release
   has "$output" 'n11 stays drained, since its check exited with status 1' \
     'n12 stays drained, since its epilog failed'

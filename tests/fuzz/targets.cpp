@@ -9,6 +9,7 @@
 #include "predictor/domain/descriptor.hpp"
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
+#include "predictor/engine/controller_log.hpp"
 
 namespace ueguard::test {
 namespace {
@@ -74,6 +75,30 @@ void check_saved_state(std::string_view input) {
   reader.save();
 }
 
+// Appends slurmctld's log in pieces of that size, and reads it after each.
+LogReading follow_controller_log(std::string_view input, std::size_t piece) {
+  const Descriptor file(::memfd_create("log", 0));
+  const std::string path = fmt::format("/proc/self/fd/{}", file.get());
+  ControllerLog log;
+  LogReading reading;
+  log.read(path, reading);
+  for (std::size_t at = 0; at < input.size(); at += piece) {
+    const std::string_view text = input.substr(at, piece);
+    require(::write(file.get(), text.data(), text.size()) >= 0, "the input is written");
+    require(log.read(path, reading), "a short log is read at once");
+  }
+  return reading;
+}
+
+void check_controller_log(std::string_view input) {
+  const LogReading whole = follow_controller_log(input, input.size());
+  const LogReading pieces = follow_controller_log(input, 37);
+  require(whole.failed_epilogs == pieces.failed_epilogs && whole.offset == pieces.offset,
+          "half-written lines change nothing");
+  require(whole.failed_epilogs.size() <= input.size(), "no range of nodes is expanded");
+  require(!whole.tells_of("n1") || contains(input, "n"), "only a node that is named is told of");
+}
+
 void check_time(std::string_view input) {
   const auto stamp = parse_stamp(input);
   if (!stamp) return;
@@ -125,6 +150,7 @@ std::string EventLines::text() const {
 void check_input(std::string_view target, std::string_view input) {
   if (target == "follow") return check_following(input);
   if (target == "state") return check_saved_state(input);
+  if (target == "slurmctld") return check_controller_log(input);
   if (target == "time") return check_time(input);
   check_file(target, input);
 }

@@ -30,8 +30,8 @@ class EventLines final : public RecordSink {
   std::string complaints;
 };
 
-// `target` is a format's name, or "any" to have it recognised, "follow", "state" or "time". Throws
-// a std::logic_error if a rule is broken.
+// `target` is a format's name, or "any" to have it recognised, "follow", "state", "time" or
+// "slurmctld". Throws a std::logic_error if a rule is broken.
 void check_input(std::string_view target, std::string_view input);
 
 }  // namespace ueguard::test

@@ -105,6 +105,13 @@ void check_drains(const Situation& now, Findings& findings) {
                  "slurmctld logs its errors to no file, so ueguard cannot see an epilog fail on a "
                  "node that it has drained; set SlurmctldLogFile");
   }
+  if (is_kept_log(setup.log_file) && ::access(setup.log_file.c_str(), F_OK) != 0 &&
+      errno == ENOENT) {
+    findings.add(Findings::kWarning, "drains",
+                 "SlurmctldLogFile " + setup.log_file +
+                     " is gone, so an epilog's failure on a "
+                     "drained node may go unseen; send slurmctld SIGUSR2 to make it anew");
+  }
   for (std::size_t i = 0; i < now.nodes.size(); ++i) {
     const AssessedNode& node = now.nodes[i];
     if (node.verdict.obstacle != Obstacle::check || node.memory.drain->check_failure.empty())

@@ -8,7 +8,9 @@
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/path.hpp"
 #include "predictor/domain/plural.hpp"
+#include "predictor/domain/text.hpp"
 #include "predictor/domain/trust.hpp"
+#include "predictor/engine/epilogs.hpp"
 #include "predictor/engine/node_checks.hpp"
 #include "predictor/engine/site_check.hpp"
 #include "predictor/engine/wording.hpp"
@@ -23,17 +25,28 @@ std::optional<std::string> if_changed(std::string text, const std::string& befor
   return text == before ? std::nullopt : std::optional(std::move(text));
 }
 
-// Where the file has a fault, each key that can still be read counts, so that no check is skipped.
-Settings readable_settings(const std::string& path) {
+struct ReadableSettings {
   Settings settings;
-  parse_ini(read_settings_file(path).value_or(""), path, [&](auto section, auto key, auto value) {
+  // What is wrong with the line that names the check, if anything.
+  std::string check_fault;
+};
+
+// Where the file has a fault, each other line still counts, so that no check is skipped.
+ReadableSettings readable_settings(const std::string& path) {
+  const std::string text = read_settings_file(path).value_or("");
+  ReadableSettings readable;
+  std::string sound;
+  for (const std::string_view line : split(text, '\n')) {
     try {
-      settings.set(section, key, value);
-    } catch (const UsageError&) {
-      if (key == "check") throw;
+      readable.settings = parse_settings(sound + std::string(line), path);
+      sound += line;
+    } catch (const InputError& error) {
+      const std::string_view key = trim(line).substr(0, trim(line).find_first_of(" \t=:"));
+      if (lowercase(key) == "check") readable.check_fault = error.what();
     }
-  });
-  return settings;
+    sound += '\n';
+  }
+  return readable;
 }
 
 // By node, how each check that did not pass ended.
@@ -112,14 +125,15 @@ class ReleaseCommand : public Command {
 
   // Gathers what speaks against giving the nodes back.
   void examine(const std::vector<ClusterNode>& drained, const ClusterSetup& setup) {
-    Settings settings;
+    ReadableSettings readable;
     try {
-      settings = readable_settings(site_.settings_path());
+      readable = readable_settings(site_.settings_path());
     } catch (const InputError&) {
-      return complain("the settings cannot be read, so the drains are lifted with no check");
+      complain("the settings cannot be read, so the drains are lifted with no check");
     }
+    Settings& settings = readable.settings;
     if (!site_.database().empty()) settings.store.database = site_.database();
-    if (!settings.drain.check.empty()) check(settings, drained);
+    if (!settings.drain.check.empty() || !readable.check_fault.empty()) check(readable, drained);
     try {
       state_ = load_state(Store(settings.store.database, Store::Access::read));
       ControllerLog log;
@@ -129,8 +143,10 @@ class ReleaseCommand : public Command {
     }
   }
 
-  void check(const Settings& settings, const std::vector<ClusterNode>& drained) {
+  void check(const ReadableSettings& readable, const std::vector<ClusterNode>& drained) {
+    const Settings& settings = readable.settings;
     try {
+      if (!readable.check_fault.empty()) throw Error(readable.check_fault);
       require_trusted(site_.settings_path(), settings.store.database);
       require_trusted(settings.drain.check, settings.store.database);
       fmt::print("checking {} with {}\n", count_of(drained.size(), "node"), settings.drain.check);
@@ -143,19 +159,20 @@ class ReleaseCommand : public Command {
     }
   }
 
-  std::optional<OtherFault> other_fault(const ClusterNode& record) {
+  std::optional<OtherFault> other_fault(Cluster& cluster, const ClusterNode& record) {
     Node node;
     node.memory = state_.nodes[record.name];
     if (record.boot) node.memory.boot = record.boot;
     read_slurm_state(record, node.facts);
-    node.facts.epilog_failed = state_.controller_log.failed_epilogs.count(record.name) > 0;
+    node.facts.epilog_failed = state_.controller_log.tells_of(record.name) &&
+                               may_have_run_epilog(record.name, state_, cluster);
     take_over(node, state_.fleet, current_time());
     find_other_fault(node, current_time());
     return node.memory.drain->other_fault;
   }
 
   // Adds to `change` what becomes of ueguard's drain.
-  void end_drain(const ClusterNode& node, NodeChange& change) {
+  void end_drain(Cluster& cluster, const ClusterNode& node, NodeChange& change) {
     if (const auto failure = failed_checks_.find(node.name); failure != failed_checks_.end()) {
       complain(
           fmt::format("{} stays drained, since its check {}; mend it and release again, or "
@@ -163,7 +180,7 @@ class ReleaseCommand : public Command {
                       node.name, failure->second));
       change.comment.reset();
       failed_ = true;
-    } else if (const auto fault = other_fault(node)) {
+    } else if (const auto fault = other_fault(cluster, node)) {
       fmt::print("{} stays drained, since {}\n", node.name, describe(*fault));
       change.state = NodeChange::State::drain;
       change.reason = hand_over_reason(*fault);
@@ -195,7 +212,7 @@ class ReleaseCommand : public Command {
     const ClusterNode node = is_ours(holder_of(seen)) ? cluster.node(seen.name) : seen;
     NodeChange change = grade_change(node, Grade::ok).value_or(NodeChange());
     change.comment = if_changed(without_token(node.comment), node.comment);
-    if (is_ours(holder_of(node))) end_drain(node, change);
+    if (is_ours(holder_of(node))) end_drain(cluster, node, change);
     if (change.state == NodeChange::State::keep && !change.comment && !change.available_features)
       return;
     cluster.change_nodes({node.name}, change);

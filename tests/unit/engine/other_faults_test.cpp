@@ -6,6 +6,7 @@
 
 #include "predictor/engine/controller_log.hpp"
 #include "predictor/engine/slurm_fields.hpp"
+#include "predictor/policy/node_history.hpp"
 #include "tests/unit/test.hpp"
 
 namespace ueguard {
@@ -43,9 +44,54 @@ TEST(only_slurmctlds_own_whole_lines_tell_of_a_failed_epilog) {
       "[Mar  1 10:00:03] error: Prolog/Epilog failure on nodes r[, set to state DRAIN\n"
       "[Mar  1 10:00:04] error: job named " +
       epilog_line("n2") + half.substr(0, 70));
-  EXPECT_EQ(log.news(), "g7 n1 r1 r2");
+  EXPECT_EQ(log.news(), "g7 n1 r[1-2]");
   log.append(half.substr(70));
   EXPECT_EQ(log.news(), "n5");
+}
+
+TEST(a_failed_epilog_is_read_under_every_log_time_format) {
+  FollowedLog log;
+  for (const std::string stamp :
+       {"[2027-03-01T10:00:02+01:00] ", "[Mar 01 10:00:02] ", "[81234] ", "",
+        "[Mar  1 10:00:02.123456  4410 worker[3]    0x7f3a5c1fe6c0] "}) {
+    log.append(stamp +
+               "error: job_epilog_complete: JobId=7 epilog error on n1, draining the node\n");
+    EXPECT_EQ(log.news(), "n1");
+    log.append(stamp + "sched: _update_job: setting name to " + epilog_line("n1"));
+    EXPECT_EQ(log.news(), "");
+  }
+}
+
+TEST(a_controller_that_logs_to_no_file_keeps_no_log) {
+  for (const char* path : {"", "/dev/null", "/dev/stdout", "/dev/stderr"})
+    EXPECT(!is_kept_log(path));
+}
+
+TEST(a_range_of_nodes_in_the_controllers_log_is_never_expanded) {
+  FollowedLog log;
+  log.append(epilog_line("a[1-999999],b[1-999999]"));
+  EXPECT(log.log.read(log.path, log.reading));
+  EXPECT(log.reading.tells_of("b417") && !log.reading.tells_of("c417"));
+  EXPECT_EQ(log.reading.failed_epilogs.size(), 2U);
+}
+
+TEST(slurms_note_on_a_drain_of_the_first_release_is_no_failed_health_check) {
+  const auto is_at_fault = [](const std::string& added) {
+    const Time drained = from_epoch(1'800'000'000);
+    ClusterNode record;
+    record.drained = true;
+    record.reason = prediction_reason({0.1}, "A1", {0.02}) + added;
+    record.reason_time = drained + 1h;
+    Node node;
+    node.facts.holder = holder_of(record);
+    node.memory.drain.emplace().since = drained;
+    read_reason(record, node.facts);
+    return find_other_fault(node, drained + 2h);
+  };
+  EXPECT(!is_at_fault(" : reboot issued"));
+  EXPECT(!is_at_fault(" : Not responding"));
+  EXPECT(is_at_fault(" : reboot issued : Low RealMemory"));
+  EXPECT(is_at_fault(""));
 }
 
 TEST(no_epilog_failure_is_lost_to_a_rotation_a_truncation_or_a_restart) {

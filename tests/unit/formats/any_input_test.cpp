@@ -89,6 +89,14 @@ TEST(a_damaged_time_is_refused_or_reads_back) {
   }
 }
 
+TEST(a_damaged_log_of_slurmctld_reads_the_same_in_any_pieces) {
+  std::mt19937 random(1);
+  const std::string text =
+      "[10:00] error: job_epilog_complete: JobId=7 epilog error on n1, draining the node\n"
+      "error: Prolog/Epilog failure on nodes n[1-900],g7, set to state DRAIN\n";
+  for (int round = 0; round < 300; ++round) check_input("slurmctld", damaged(text, random));
+}
+
 TEST(an_overlong_line_is_named_and_the_lines_after_it_are_read) {
   const std::string line = "Mar  1 10:00:00 n1 kernel: " + edac_message() + "\n";
   EventLines sink;
