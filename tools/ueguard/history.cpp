@@ -88,8 +88,8 @@ Time time_or_ago(const std::string& text) {
     return current_time() - whole_seconds(*ago);
   }
   // As seconds since 1970, a year or a date without dashes would choose all events, or none.
-  if (const auto number = parse_integer<std::uint32_t>(trim(text));
-      number > 0U && number < 100'000'000U) {
+  const std::uint32_t number = parse_integer<std::uint32_t>(trim(text)).value_or(0);
+  if (number > 0 && number < 100'000'000) {
     throw UsageError(
         quote(text) +
         " could be a year, a date or a duration; write 2026-03-01, or how long ago, as 2h or 7d");
