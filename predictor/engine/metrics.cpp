@@ -117,7 +117,11 @@ std::string format_metrics(const Review& review, const EventCounts& events) {
   add_event_metrics(metrics, events);
   // An alert on an increase needs the zero before it.
   auto totals = review.state.totals;
-  for (const char* action : {"checkpoint", "drain", "would-drain"}) totals.emplace(action, 0);
+  for (const char* action :
+       {"checkpoint", "checkpoint-failed", "unanswered", "drain", "drain-failed", "would-drain",
+        "undrain", "check-failed", "unhealthy", "breaker"}) {
+    totals.emplace(action, 0);
+  }
   metrics.family("decisions_total", "Decisions, by action.", "counter");
   for (const auto& [action, total] : totals) metrics.sample(total, metric_label("action", action));
   return metrics.text();

@@ -539,7 +539,8 @@ TEST(the_counters_count_each_error_once_and_never_fall) {
   WatchedSite site;
   const auto counters = [&] {
     site.after(1h);
-    return fmt::format("{} {} {} {} {} {}", site.metric(R"(errors_total{cause="dram",kind="ce"})"),
+    return fmt::format("{:g} {:g} {:g} {:g} {:g} {:g}",
+                       site.metric(R"(errors_total{cause="dram",kind="ce"})"),
                        site.metric(R"(errors_total{cause="dram",kind="ue"})"),
                        site.metric(R"(errors_total{cause="gpu",kind="ue"})"),
                        site.metric(R"(failures_total{cause="dram"})"),
@@ -548,6 +549,7 @@ TEST(the_counters_count_each_error_once_and_never_fall) {
   };
   site.restarts = true;
   EXPECT_EQ(counters(), "0 0 0 0 0 0");
+  EXPECT_EQ(site.metric(R"(decisions_total{action="drain-failed"})"), 0);
   site.log("n1", Kind::ce, site.now, "A1", 7);
   site.log("n1", Kind::ue, site.now, "A1", 2);
   site.log("n1", Kind::failure, site.now + 5min);
