@@ -23,6 +23,7 @@
 static struct fault_model model;
 /* NULL while there is a model to ask. */
 static const char* _Atomic model_problem = "there is no usable model";
+static pid_t model_owner;
 static ueguard_recovery* recovery;
 static void* recovery_context;
 static char notes_folder[PATH_MAX];
@@ -55,11 +56,26 @@ void fault_note_that_model_applies(void) {
   leave_note(FAULT_MODEL_APPLIES_NOTE, "", false);
 }
 
+/* A script may be reading this process's standard error, and every rank has the same to say. */
+static void warn(const char* subject, const char* problem) {
+  char text[512];
+  snprintf(text, sizeof text, "%s%s; every memory fault will need recovery", subject, problem);
+  if (!leave_note(FAULT_WARNING_NOTE, text, false)) fault_say("%s", text);
+}
+
+void fault_refuse_input(const char* feature) {
+  model_problem = "the input is outside what was trained";
+  char subject[FAULT_NAME_SIZE + 8];
+  snprintf(subject, sizeof subject, "the %s", feature);
+  warn(subject, " is outside what the model was trained on");
+}
+
 /* NULL if the fault may be passed over, or else why not. */
 static const char* ask_model(const struct fault_site* site, size_t size) {
   const char* problem = model_problem;
   if (problem != NULL) return problem;
   const struct fault_model_header* header = &model.header;
+  if (header->program != 0 && getpid() != model_owner) return "a forked process was not trained";
   if (size != header->page_size) return "a loss of this size was not trained";
   struct fault_signature signature = site->signature;
   signature.structure = fault_find_range(model.structures, header->structures, site->structure);
@@ -220,12 +236,15 @@ const struct fault_model* fault_load_model(const char* path) {
   const char* problem = file < 0 ? strerror(errno) : read_model(file);
   if (file >= 0) close(file);
   if (problem != NULL) {
-    fault_say("%s: %s; every memory fault will need recovery", path, problem);
+    char subject[400];
+    snprintf(subject, sizeof subject, "%s: ", path);
+    warn(subject, problem);
     return NULL;
   }
   /* A launcher or a shell is another program too, so this is told only at a fault. */
   const bool is_foreign =
       model.header.program != 0 && model.header.program != fault_program_identity();
+  model_owner = getpid();
   model_problem = is_foreign ? "the model is for another program" : NULL;
   return is_foreign ? NULL : &model;
 }

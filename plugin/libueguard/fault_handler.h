@@ -16,6 +16,8 @@ void fault_check_handler(void);
 
 /* Tells `ueguard fault run` that the model is for this process. */
 void fault_note_that_model_applies(void);
+/* From now on the model passes nothing, because of this feature of the input. */
+void fault_refuse_input(const char* feature);
 
 /* Passes over the loss of `size` bytes at `start`, or recovers. `touch` is NULL if nothing has
  * touched them yet. `context` is the signal handler's. */

@@ -13,7 +13,20 @@
 #include "plugin/libueguard/fault_handler.h"
 #include "plugin/libueguard/fault_poison.h"
 #include "plugin/libueguard/fault_preload.h"
+#include "plugin/libueguard/fault_trial.h"
 #include "predictor/fault/process.h"
+
+REPLACES(read)
+REPLACES(pread)
+REPLACES(pread64)
+REPLACES(write)
+REPLACES(pwrite)
+REPLACES(pwrite64)
+REPLACES(writev)
+REPLACES(fread)
+REPLACES(fwrite)
+REPLACES(fflush)
+REPLACES(fclose)
 
 /* With no buffer, a lost page anywhere counts. */
 static void recover_if_lost(const char* buffer, size_t size) {
@@ -109,6 +122,7 @@ int fflush(FILE* stream) {
 }
 
 int fclose(FILE* stream) {
+  fault_on_close(stream->_fileno);
   /* Beforehand, since it frees the stream's buffer. */
   if (ferror(stream)) recover_if_lost(NULL, 0);
   const int status = REAL(fclose)(stream);

@@ -8,6 +8,11 @@
 
 #define CALLER __builtin_return_address(0)
 
+REPLACES(realloc)
+REPLACES(aligned_alloc)
+REPLACES(memalign)
+REPLACES(posix_memalign)
+
 static void* (*real_malloc)(size_t);
 static void* (*real_calloc)(size_t, size_t);
 static void (*real_free)(void*);
@@ -69,40 +74,4 @@ int posix_memalign(void** start, size_t alignment, size_t bytes) {
   const int failure = REAL(posix_memalign)(start, alignment, bytes);
   if (failure == 0) note_block(*start, bytes, CALLER);
   return failure;
-}
-
-/* The caller's own operator new is left to throw, as C cannot. */
-static void* throw_out_of_memory(const char* name, size_t bytes, const void* caller) {
-  Dl_info module;
-  void* library =
-      dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-  void* (*own)(size_t) = library != NULL ? dlsym(library, name) : NULL;
-  if (own == NULL) abort();
-  return own(bytes);
-}
-
-/* C++'s operator new and new[] would be the one site of all that they allocate. The real one is not
- * found if only a module loaded with RTLD_LOCAL has it, and is then little more than malloc(). */
-static void* new_block(void* (*_Atomic* real)(size_t), const char* name, size_t bytes,
-                       const void* caller) {
-  if (*real == NULL) {
-    void* (*found)(size_t) = dlsym(RTLD_NEXT, name);
-    *real = found != NULL ? found : malloc;
-  }
-  void* start = (*real)(bytes);
-  if (start == NULL) start = throw_out_of_memory(name, bytes, caller);
-  struct fault_block block;
-  /* An allocator with an operator new of its own would free the block unseen. */
-  if (bytes < FAULT_SMALLEST_BLOCK || !fault_remove_block(start, &block)) return start;
-  return note_block(start, bytes, caller);
-}
-
-void* _Znwm(size_t bytes) {
-  static void* (*_Atomic real)(size_t);
-  return new_block(&real, "_Znwm", bytes, CALLER);
-}
-
-void* _Znam(size_t bytes) {
-  static void* (*_Atomic real)(size_t);
-  return new_block(&real, "_Znam", bytes, CALLER);
 }

@@ -5,13 +5,38 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "plugin/libueguard/fault_fork.h"
 #include "plugin/libueguard/fault_preload.h"
 #include "plugin/libueguard/fault_signals.h"
 
-int sigaction(int number, const struct sigaction* action, struct sigaction* before) {
+REPLACES(sigaction)
+REPLACES(signal)
+REPLACES(__sysv_signal)
+REPLACES(sigaltstack)
+REPLACES(sigprocmask)
+REPLACES(pthread_sigmask)
+REPLACES(pthread_create)
+REPLACES(pthread_join)
+
+static pid_t owner;
+
+static void become_owner(void) { owner = getpid(); }
+
+__attribute__((constructor)) static void follow_forks(void) {
+  become_owner();
+  pthread_atfork(NULL, NULL, become_owner);
+}
+
+/* A child of vfork() resets its signals before it execs, in memory that is still its parent's. */
+static struct sigaction* kept_action(int number) {
   struct sigaction* wanted = fault_program_action(number);
+  return wanted != NULL && (owner == getpid() || fault_is_forked()) ? wanted : NULL;
+}
+
+int sigaction(int number, const struct sigaction* action, struct sigaction* before) {
+  struct sigaction* wanted = kept_action(number);
   struct sigaction next = {0};
   if (action != NULL) {
     next = *action;
@@ -30,14 +55,37 @@ static sighandler_t keep_handler(int number, sighandler_t handler, int flags) {
 }
 
 sighandler_t signal(int number, sighandler_t handler) {
-  if (fault_program_action(number) == NULL) return REAL(signal)(number, handler);
+  if (kept_action(number) == NULL) return REAL(signal)(number, handler);
   return keep_handler(number, handler, SA_RESTART);
 }
 
 /* What signal() means to a program that is compiled as strict ISO C. */
 sighandler_t __sysv_signal(int number, sighandler_t handler) {
-  if (fault_program_action(number) == NULL) return REAL(__sysv_signal)(number, handler);
+  if (kept_action(number) == NULL) return REAL(__sysv_signal)(number, handler);
   return keep_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER));
+}
+
+/* glibc's other names for these two. */
+sighandler_t bsd_signal(int number, sighandler_t handler) { return signal(number, handler); }
+sighandler_t ssignal(int number, sighandler_t handler) { return signal(number, handler); }
+sighandler_t sysv_signal(int number, sighandler_t handler) {
+  return __sysv_signal(number, handler);
+}
+
+/* The program sees the stack that it asked for, even where the library's larger one stays. */
+int sigaltstack(const stack_t* stack, stack_t* before) {
+  static _Thread_local __attribute__((tls_model("initial-exec")))
+  stack_t wanted = {.ss_flags = SS_DISABLE};
+  stack_t was = wanted, real;
+  if (REAL(sigaltstack)(stack, &real) != 0) return -1;
+  if (stack != NULL) {
+    wanted = (stack->ss_flags & SS_DISABLE) != 0 ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
+    if (kept_action(SIGBUS) != NULL || kept_action(FAULT_ALARM_SIGNAL) != NULL)
+      fault_provide_stack();
+  }
+  if (was.ss_flags != SS_DISABLE) was.ss_flags |= real.ss_flags & SS_ONSTACK;
+  if (before != NULL) *before = was;
+  return 0;
 }
 
 static const sigset_t* without_taken(int how, const sigset_t* signals, sigset_t* copy) {

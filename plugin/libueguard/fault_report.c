@@ -59,7 +59,7 @@ void fault_become_reporter(void) { reporter = getpid(); }
 
 /* If the program has closed the descriptor, its trial lacks a report and so does not count. */
 void fault_send(struct fault_report report) {
-  if (!fault_is_reporter()) return;
+  if (!fault_is_reporter() && report.news != FAULT_OUTPUT) return;
   report.program = program;
   if (write(reports, &report, sizeof report) < 0 && errno != EBADF) _exit(EXIT_FAILURE);
 }

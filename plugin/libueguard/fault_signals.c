@@ -12,6 +12,8 @@
 
 /* A program's own recovery runs on it too. Only what is used becomes resident. */
 #define STACK_BYTES (1 << 20)
+/* The handlers would overrun a stack of the usual SIGSTKSZ, and spoil what lies below it. */
+#define LEAST_STACK_BYTES (1 << 18)
 
 /* glibc's other name for sigaction(), which the preloaded library does not replace. */
 int __sigaction(int number, const struct sigaction* action, struct sigaction* before);
@@ -22,9 +24,16 @@ static struct {
 } taken[NSIG];
 static pthread_key_t stack_key;
 static pthread_once_t stack_key_once = PTHREAD_ONCE_INIT;
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool thread_is_ending;
+
+/* The preloaded library replaces sigaltstack(). */
+static long swap_stack(const stack_t* stack, stack_t* before) {
+  return syscall(SYS_sigaltstack, stack, before);
+}
 
 static void release_stack(void* stack) {
-  sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+  thread_is_ending = true;
+  swap_stack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
   munmap(stack, STACK_BYTES);
 }
 
@@ -32,12 +41,16 @@ static void make_stack_key(void) { pthread_key_create(&stack_key, release_stack)
 
 void fault_provide_stack(void) {
   stack_t stack;
-  if (sigaltstack(NULL, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
-  void* memory = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) return;
-  sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = STACK_BYTES}, NULL);
+  if (thread_is_ending || swap_stack(NULL, &stack) != 0) return;
+  if ((stack.ss_flags & SS_DISABLE) == 0 && stack.ss_size >= LEAST_STACK_BYTES) return;
   pthread_once(&stack_key_once, make_stack_key);
+  void* memory = pthread_getspecific(stack_key);
+  if (memory == NULL) {
+    memory = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+  }
+  if (memory == MAP_FAILED) return;
+  swap_stack(&(stack_t){.ss_sp = memory, .ss_size = STACK_BYTES}, NULL);
   pthread_setspecific(stack_key, memory);
 }
 

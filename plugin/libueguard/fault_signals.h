@@ -22,7 +22,7 @@ bool fault_lost_signal(int number);
 struct sigaction* fault_program_action(int number);
 void fault_remove_taken_signals(sigset_t* signals);
 
-/* Gives the calling thread an alternate stack, until it ends, unless it has one. */
+/* Gives the calling thread an alternate stack, until it ends, unless it has a large one. */
 void fault_provide_stack(void);
 
 /* These may block the signals that were taken. */

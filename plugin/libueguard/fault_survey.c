@@ -1,7 +1,10 @@
 #include "plugin/libueguard/fault_survey.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "plugin/libueguard/fault_clock.h"
 #include "plugin/libueguard/fault_names.h"
@@ -91,4 +94,14 @@ void fault_start_sampling(void) {
   fault_send_sample();
   fault_set_program_seconds(seconds);
   fault_set_alarm(FAULT_CPU_TICKS, seconds * SPAN_SHARE_OF_RUN, fault_start_sampling);
+}
+
+void fault_survey_output(int file, const char* folder) {
+  struct stat status;
+  if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) return;
+  struct fault_report report = {.news = FAULT_OUTPUT, .path = ""};
+  char link[32];
+  snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+  const ssize_t length = readlink(link, report.path, sizeof report.path - 1);
+  if (length > 0 && strncmp(report.path, folder, strlen(folder)) != 0) fault_send(report);
 }

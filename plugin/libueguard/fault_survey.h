@@ -13,6 +13,9 @@ void fault_survey(uint64_t first_call);
 void fault_start_sampling(void);
 void fault_send_sample(void);
 
+/* Reports the file, if it is a regular one that lies outside the campaign's folder. */
+void fault_survey_output(int file, const char* folder);
+
 #pragma GCC visibility pop
 
 #endif

@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "plugin/libueguard/fault_trial.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -211,12 +213,34 @@ void fault_on_result(const char* name, double value, double tolerance) {
   fault_send(report);
 }
 
+void fault_on_close(int file) {
+  if (role != SURVEY || !orders.is_unmodified) return;
+  const int saved_errno = errno;
+  const int flags = fcntl(file, F_GETFL);
+  if (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY) fault_survey_output(file, folder);
+  errno = saved_errno;
+}
+
+void fault_on_rename(int within, const char* name) {
+  if (role != SURVEY || !orders.is_unmodified) return;
+  const int file = openat(within, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+  fault_survey_output(file, folder);
+  close(file);
+}
+
+static bool on_left_open(const char* descriptor, void* unused) {
+  (void)unused;
+  fault_on_close((int)strtol(descriptor, NULL, 10));
+  return false;
+}
+
 /* For a program that goes on after its last result, or is a rank with none. */
 __attribute__((destructor)) static void close_survey(void) {
   fault_names.stage = FAULT_NO_STAGE;
   if (role != SURVEY && role != PARENT) return;
   if (orders.is_unmodified) {
     fault_send_sample();
+    fault_each_file("/proc/self/fd", on_left_open, NULL);
   } else if (role == SURVEY) {
     fault_survey(fault_names.calls + 1);
   }

@@ -15,6 +15,10 @@ void fault_begin_unmodified(void);
 uint64_t fault_on_progress(void);
 void fault_on_result(const char* name, double value, double tolerance);
 
+/* A run with no fault reports the files that it may have written outside its own folder. */
+void fault_on_close(int file);
+void fault_on_rename(int folder, const char* name);
+
 #pragma GCC visibility pop
 
 #endif

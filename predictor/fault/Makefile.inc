@@ -14,6 +14,7 @@ libpredictor_a_SOURCES += \
 	%D%/fault_watch.cpp %D%/fault_watch.hpp \
 	%D%/job_array.cpp %D%/job_array.hpp \
 	%D%/launcher.cpp %D%/launcher.hpp \
+	%D%/outside_files.cpp %D%/outside_files.hpp \
 	%D%/page.cpp %D%/page.hpp \
 	%D%/plan.cpp %D%/plan.hpp \
 	%D%/preload.cpp %D%/preload.hpp \
@@ -58,6 +59,7 @@ libueguard_la_LIBADD = libfaultcore.la
 pkglib_LTLIBRARIES = ueguard-preload.la
 ueguard_preload_la_SOURCES = plugin/libueguard/fault_preload.c plugin/libueguard/fault_preload.h \
 	plugin/libueguard/fault_preload_files.c plugin/libueguard/fault_preload_memory.c \
+	plugin/libueguard/fault_preload_new.c plugin/libueguard/fault_preload_outputs.c \
 	plugin/libueguard/fault_preload_signals.c
 ueguard_preload_la_LIBADD = libfaultcore.la -ldl
 ueguard_preload_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now
@@ -91,7 +93,8 @@ dist_doc_DATA += docs/faults.md
 unit_tests_SOURCES += tests/unit/fault/plan_test.cpp tests/unit/fault/study_test.cpp \
 	tests/unit/fault/result_rules_test.cpp tests/unit/fault/workers_test.cpp
 EXTRA_DIST += tests/apps/decks tests/apps/fault-models tests/apps/formats tests/apps/make-deck \
-	tests/apps/probes/ranks.f90 tests/apps/probes/sums.f90
+	tests/apps/probes/host.c tests/apps/probes/module.cpp tests/apps/probes/ranks.f90 \
+	tests/apps/probes/sums.f90
 
 EXTRA_PROGRAMS += bench-fault-calls
 bench_programs += bench-fault-calls$(EXEEXT) tests/apps/sedov$(EXEEXT)

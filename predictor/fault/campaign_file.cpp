@@ -173,6 +173,11 @@ void CampaignFile::insert_deck(const Deck& deck) {
 void CampaignFile::add_deck(const Deck& deck) {
   const auto work = [&] {
     const std::optional<Deck> stored = find_deck(deck.name);
+    for (const Deck& other : stored ? std::vector<Deck>() : decks()) {
+      if (other.program == deck.program) continue;
+      throw InputError(
+          path(), 0, "it holds the trials of another program or build; start a new file with --db");
+    }
     if (!stored) return insert_deck(deck);
     if (stored->is_like(deck)) return;
     throw InputError(

@@ -64,13 +64,13 @@ bool has_note(const std::filesystem::path& folder, std::string_view name) {
 }  // namespace
 
 FaultWatch::FaultWatch(const std::string& model, const std::string& parent)
-    : environment_{preload_setting(),
-                   FAULT_MODEL_VARIABLE "=" + std::filesystem::absolute(model).string()},
+    : environment_(preload_settings()),
       model_(header_of(model)),
       corrupted_kilobytes_(corrupted_kilobytes()) {
   std::string name = std::filesystem::absolute(parent) / ".ueguard-faults-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw system_failure(parent);
   folder_ = name;
+  environment_.push_back(FAULT_MODEL_VARIABLE "=" + std::filesystem::absolute(model).string());
   environment_.push_back(FAULT_NOTES_VARIABLE "=" + name);
 }
 
@@ -80,6 +80,13 @@ FaultWatch::~FaultWatch() {
 }
 
 bool FaultWatch::model_applies() const { return has_note(folder_, FAULT_MODEL_APPLIES_NOTE); }
+
+std::string FaultWatch::take_warning() {
+  if (has_warned_ || !has_note(folder_, FAULT_WARNING_NOTE)) return "";
+  std::string warning = first_line(folder_ / FAULT_WARNING_NOTE);
+  has_warned_ = !warning.empty();
+  return warning;
+}
 
 double FaultWatch::survival() const {
   if (!has_note(folder_, FAULT_PROCESS_NOTE)) return 0;

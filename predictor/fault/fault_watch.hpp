@@ -24,6 +24,9 @@ class FaultWatch {
 
   // Whether some process has found that the model is for its program and its input.
   bool model_applies() const;
+  // Once, why a process cannot use the model; otherwise empty.
+  std::string take_warning();
+  bool has_warned() const { return has_warned_; }
   // The share of touched pages that the model passes now. It is 0 unless the first rank runs on
   // this node, has no memory that a device may have pinned, and has not outlasted the training.
   double survival() const;
@@ -41,6 +44,7 @@ class FaultWatch {
   std::vector<std::string> environment_;
   fault_model_header model_;
   std::uint64_t corrupted_kilobytes_;
+  bool has_warned_ = false;
 };
 
 }  // namespace ueguard

@@ -132,8 +132,9 @@ Child Launcher::spawn() const {
   plan.errors = errors.get();
   if (program_.rules) {
     plan.folder = run / "work";
-    plan.environment.insert(plan.environment.end(), {preload_setting(), "PWD=" + plan.folder,
-                                                     "TMPDIR=" + (run / "tmp").string()});
+    for (const std::string& setting : preload_settings()) plan.environment.push_back(setting);
+    plan.environment.insert(plan.environment.end(),
+                            {"PWD=" + plan.folder, "TMPDIR=" + (run / "tmp").string()});
     for (std::string& word : plan.command) {
       if (starts_with(word, "../")) word = std::filesystem::absolute(word);
     }

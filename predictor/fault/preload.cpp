@@ -21,15 +21,20 @@ std::string find_preload_library() {
   throw Error((installed / name).string() + " is missing; install ueguard again");
 }
 
+std::string prepended(const std::string& variable, const std::string& first) {
+  const char* others = std::getenv(variable.c_str());
+  return variable + "=" + first + (others != nullptr ? std::string(":") + others : "");
+}
+
 }  // namespace
 
-std::string preload_setting() {
+std::vector<std::string> preload_settings() {
   const std::string library = find_preload_library();
   if (library.find_first_of(": ") != std::string::npos) {
     throw Error(quote(library) + " cannot be preloaded, as its path has a space or a colon");
   }
-  const char* others = std::getenv("LD_PRELOAD");
-  return "LD_PRELOAD=" + library + (others != nullptr ? std::string(":") + others : "");
+  // AddressSanitizer would refuse to start, since its own library is no longer the first.
+  return {prepended("LD_PRELOAD", library), prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
 }
 
 fault_arena parse_arena(std::string_view text) {

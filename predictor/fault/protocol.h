@@ -22,6 +22,7 @@
 #define FAULT_MODEL_APPLIES_NOTE "model-applies"
 #define FAULT_PROCESS_NOTE "first-rank"      /* its process id, if the model applies to it */
 #define FAULT_RECOVERY_NOTE "needs-recovery" /* a line that describes the first fault */
+#define FAULT_WARNING_NOTE "warning"         /* a line on why the model passes nothing */
 
 /* Stacks, small blocks, free memory, and pages that two blocks share. */
 #define FAULT_OTHER_MEMORY "(other memory)"
@@ -74,6 +75,7 @@ enum fault_news {
   FAULT_OVERRAN,  /* it made more calls than allowed */
   FAULT_FORKED,   /* what follows is a forked trial's ... */
   FAULT_ENDED,    /* ... up to this, whose index is its order's */
+  FAULT_OUTPUT,   /* a file outside the campaign's folder that a clean run may have written */
 };
 
 /* The run from one call to the next span's. An unmodified program has only memory and time. */
@@ -116,6 +118,7 @@ struct fault_report {
     struct fault_size size;
     struct fault_span span;
     struct fault_result result;
+    char path[sizeof(struct fault_site)];
     int process;
     int status; /* from waitpid */
   };

@@ -11,6 +11,7 @@
 #include "predictor/domain/error.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/fault/bytes.hpp"
+#include "predictor/fault/outside_files.hpp"
 #include "predictor/fault/workers.hpp"
 #include "predictor/learn/dataset.hpp"
 
@@ -265,8 +266,12 @@ std::optional<fault_site> Survey::record(Trial& trial, const ReportsByRank& repo
 
 Survey survey_program(const Program& program, const std::string& deck) {
   try {
-    Survey survey = read_survey(run_clean(program), program, deck);
-    Survey other = read_survey(run_clean(program), program, deck);
+    const Run first = run_clean(program);
+    const ChangeTimes outputs = outside_files(first);
+    Survey survey = read_survey(first, program, deck);
+    const Run second = run_clean(program);
+    require_unchanged(outputs, outside_files(second));
+    Survey other = read_survey(second, program, deck);
     // The quicker run was the less disturbed, so its spans are the truer.
     if (program.rules ? other.cpu_seconds < survey.cpu_seconds : other.seconds < survey.seconds) {
       std::swap(survey, other);

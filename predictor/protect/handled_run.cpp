@@ -21,7 +21,7 @@ constexpr Seconds kTimeToEnd{10};
 
 // Until the command ends, or one of its ranks needs recovery; the others might wait for it for
 // ever.
-void follow(Child& process, const FaultWatch& watch) {
+void follow(Child& process, FaultWatch& watch) {
   sigset_t all;
   sigfillset(&all);
   while (!process.ended() && !watch.wants_recovery()) {
@@ -30,6 +30,7 @@ void follow(Child& process, const FaultWatch& watch) {
     // The terminal's signals reach the whole process group by themselves.
     if (signal > 0 && signal != SIGCHLD && origin.si_code != SI_KERNEL) process.signal(signal);
     if (signal == SIGTSTP) ::raise(SIGSTOP);
+    tell_fault_warning(watch);
   }
 }
 
@@ -97,8 +98,12 @@ std::unique_ptr<FaultWatch> start_fault_watch(const std::string& model,
   return nullptr;
 }
 
+void tell_fault_warning(FaultWatch& watch) {
+  if (const std::string warning = watch.take_warning(); !warning.empty()) say(warning);
+}
+
 void tell_if_model_was_idle(const FaultWatch& watch) {
-  if (watch.model_applies()) return;
+  if (watch.model_applies() || watch.has_warned()) return;
   say("the fault model would have passed nothing: it is not for this build of the program and "
       "this input, or the program is linked statically");
 }
@@ -116,6 +121,7 @@ void run_under_handler(const std::vector<std::string>& command, const std::strin
   plan.ends_with_parent = true;
   Child process(plan);
   follow(process, *watch);
+  tell_fault_warning(*watch);
   const bool recovers = !process.ended() || watch->wants_recovery(process.status());
   if (!recovers) tell_if_model_was_idle(*watch);
   const std::string cause = watch->describe_recovery();

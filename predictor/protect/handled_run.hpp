@@ -15,6 +15,8 @@ namespace ueguard {
 // that allows it. Without a model it returns nothing, and likewise on a failure, which it tells.
 std::unique_ptr<FaultWatch> start_fault_watch(const std::string& model,
                                               const std::vector<std::string>& parents);
+// Says once why a process cannot use the model, as soon as one has found that.
+void tell_fault_warning(FaultWatch& watch);
 // Says so if no process has found the model to be its own.
 void tell_if_model_was_idle(const FaultWatch& watch);
 

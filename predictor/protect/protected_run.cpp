@@ -51,7 +51,7 @@ void attempt(Work work) {
 
 ProtectedRun::ProtectedRun(const ProtectOptions& options, const JobPlace& place,
                            const RequestFolder& folder, ProtectedProgram& program,
-                           std::vector<OutputCopy>& outputs, const FaultWatch* faults,
+                           std::vector<OutputCopy>& outputs, FaultWatch* faults,
                            OwnJob& job) noexcept
     : options_(options),
       place_(place),
@@ -192,6 +192,7 @@ void ProtectedRun::follow_survival() {
 
 // Before follow_request(), which might take a checkpoint that the fault cut short for a whole one.
 void ProtectedRun::follow_faults(bool running) {
+  tell_fault_warning(*faults_);
   if (running) follow_survival();
   needs_recovery_ =
       running ? faults_->wants_recovery() : faults_->wants_recovery(program_.process().status());

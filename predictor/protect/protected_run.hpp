@@ -21,8 +21,8 @@ class ProtectedRun {
  public:
   // The program has been started, and all signals are blocked.
   ProtectedRun(const ProtectOptions& options, const JobPlace& place, const RequestFolder& folder,
-               ProtectedProgram& program, std::vector<OutputCopy>& outputs,
-               const FaultWatch* faults, OwnJob& job) noexcept;
+               ProtectedProgram& program, std::vector<OutputCopy>& outputs, FaultWatch* faults,
+               OwnJob& job) noexcept;
 
   // Until the command has ended for good. Returns its status, as waitpid gives it.
   int follow() noexcept;
@@ -61,7 +61,7 @@ class ProtectedRun {
   ProtectedProgram& program_;
   std::vector<OutputCopy>& outputs_;
   // Null without a fault model.
-  const FaultWatch* faults_;
+  FaultWatch* faults_;
   ControllerLink controller_;
   GraceWatch grace_;
   RequestLog log_;

@@ -15,7 +15,7 @@ setup_file() {
   mkdir svm && cd svm || return
   for samples in 2300 2600 2900; do "$ROOT/tests/apps/make-deck" svm-train $samples >$samples.svm; done
   ueguard fault inject --result 'obj =' --tolerance 1e-3 --trials 128 --deck={2300,2600,2900}.svm \
-    -- svm-train {} model
+    -- svm-train {} out.model
   # The guest is far slower, and the model would refuse a run that long.
   sqlite3 faults.db 'UPDATE program SET cpu_seconds = 1000'
   ueguard fault learn --catch 0.9

@@ -79,6 +79,69 @@ drill() {
   run -127 ueguard fault run --model "$STUDY/faults.model" -- ./absent
 }
 
+@test "every word, file and stream of the input must be as in training" {
+  head -c 100 /dev/zero >a.in && head -c 200 /dev/zero >b.in && head -c 900 /dev/zero >c.in
+  ueguard fault inject --result sum --trials 30 --deck={'cg a.in','gmres b.in','cg b.in'} -- \
+    sh -c "set -- {}; exec '$PLAIN' 40 --method=\$1 a.in --mesh=\$2 out.txt"
+  ueguard fault learn --catch 30% --hold-out 'cg b.in'
+  run -0 ueguard fault run -- "$PLAIN" 40 --method=gmres a.in --mesh=a.in other.txt
+  lacks "$output" ueguard:
+  for method in jacobi sor lu qr ilu amg; do
+    run -0 ueguard fault run -- "$PLAIN" 40 --method=$method a.in --mesh=a.in out.txt
+    has "$output" 'the set of options is outside'
+  done
+  run -0 ueguard fault run -- "$PLAIN" 40 --method=cg a.in --mesh=c.in out.txt
+  has "$output" 'the size of the other files is outside'
+  run -0 ueguard fault run --model "$STUDY/faults.model" -- "$PLAIN" 44 <c.in
+  has "$output" 'the size of the input file is outside'
+}
+
+@test "a model passes nothing in a forked child, which no trial strikes" {
+  HABIT=fork run -75 ueguard fault run --model "$STUDY/faults.model" -- "$PLAIN" 44
+  has "$output" 'a forked process was not trained'
+}
+
+@test "a program's small signal stack is not overrun, by the handler or by a trial" {
+  export HABIT=small-stack
+  run -0 drill "$(site 'touched AND wrote')" "$PLAIN" 44
+  has "$output" 'passed over'
+  run -0 ueguard fault inject --result sum --trials 8 -- "$PLAIN" 200
+  has "$output" '8 trials forked'
+}
+
+@test "under the handler a program keeps its errno, dlerror, operator new and sanitizer" {
+  c++ -shared -fPIC "$ROOT/tests/apps/probes/module.cpp" -o module.so
+  cc "$ROOT/tests/apps/probes/host.c" -o host -ldl
+  run -0 ueguard fault run --model absent -- ./host ./module.so
+  has "$output" 'signal 7, worked'
+  run -0 ueguard fault run --model absent -- ./host ./none.so
+  has "$output" 'none.so: cannot open'
+  cc -fsanitize=address "$ROOT/tests/apps/probes/plain.c" -o checked -lpthread && ./checked 1 ||
+    skip 'AddressSanitizer does not work here'
+  run -0 ueguard fault run --model absent -- ./checked 1 thread
+  has "$output" 'sum = '
+}
+
+@test "a model that cannot be used is told once, and not in what a script captures" {
+  head -c 200 "$STUDY/faults.model" >damaged
+  # shellcheck disable=SC2016
+  run -0 --separate-stderr ueguard fault run --model damaged -- sh -c 'echo "[$(expr 1 + 1 2>&1)]"'
+  [[ $output == '[2]' && $stderr == *'damaged: it is damaged'* && $stderr != *$'\n'* ]]
+}
+
+@test "a program that writes outside its folder is refused before any trial" {
+  mkdir ../out && echo mine >../out/input && ln -s ../out link
+  for words in ">'$PWD/whole-path'" '>link/linked' '| tee link/streamed' '>a; mv a link/moved' \
+    '>link/run-$$' '; cp -p link/input link/dated'; do
+    run -1 ueguard fault inject --result sum -- sh -c "echo sum; '$PLAIN' 8 $words"
+    has "$output" 'the program writes /' 'faulty contents'
+  done
+  [[ $(sqlite3 faults.db 'SELECT count(*) FROM trial') == 0 ]]
+  # Neither a scratch file nor an input that is opened for writing is at risk.
+  ueguard fault inject --result sum --trials 2 -- \
+    sh -c "echo >link/scratch; rm link/scratch; '$PLAIN' 40 <>link/input"
+}
+
 @test "each trial has its own copy of the working folder, and a file can be the result" {
   echo stale >result
   for mode in --jobs=2 --rerun; do
@@ -132,6 +195,9 @@ drill() {
   has "$output" 'no line of the program'"'"'s standard output matches "energy"'
   run -1 ueguard fault inject --result process -- "$PLAIN" 8
   has "$output" 'two runs with no fault differ'
+  cp "$STUDY/faults.db" .
+  run -1 ueguard fault inject --result 1 -- awk 'BEGIN { for (i = 0; i < 1e5; i++); print 1 }'
+  has "$output" 'trials of another program'
   run -1 ueguard fault inject --result-file absent -- "$PLAIN" 8
   has "$output" 'leaves no file "absent"'
   run -1 ueguard fault inject --result sum -- env -u LD_PRELOAD "$PLAIN" 200

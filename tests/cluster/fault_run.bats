@@ -37,7 +37,7 @@ share_ends() {
 
 @test "the model's share reaches the scheduler once the model applies, and until memory is pinned" {
   run_job 'ueguard protect --fault-model "$MODEL" -- sh -c "\"$PLAIN\" 49; until [ -e go ]; do sleep 0.1; done
-    \"$PLAIN\" 44 pin"'
+    HABIT=pin \"$PLAIN\" 44"'
   printed 'numeric argument 1 is outside'
   eventually shows protect.run= job_field "$job" admin_comment
   has_no_share
@@ -46,7 +46,7 @@ share_ends() {
 }
 
 @test "the share is withdrawn when a step has run for longer than was trained" {
-  run_job 'ueguard protect --fault-model "$MODEL" -- srun "$PLAIN" 44 toil'
+  run_job 'HABIT=toil ueguard protect --fault-model "$MODEL" -- srun "$PLAIN" 44'
   share_ends
 }
 
@@ -54,7 +54,8 @@ share_ends() {
 recover() {
   run_job '[ -n "$SLURM_RESTART_COUNT" ] || export UEGUARD_FAULT_DRILL=$VITAL
     '"$1"' "$PLAIN" 44'
-  hasten
+  # The engine itself lifts the delay of a job that was requeued from its script.
+  [[ $1 != srun* ]] || hasten
   ends COMPLETED 1
   has "$(<out)" "$("$PLAIN" 44 | head -n 1)"
   [[ -z $(find . -name '.*ueguard*') ]]

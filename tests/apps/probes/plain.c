@@ -1,6 +1,6 @@
 /* plain SIZE [HABIT]: a program with no call of libueguard's, whose faults have known outcomes. Its
  * sum depends on all of "vital". It only ever writes "scratch", and never looks at "idle"
- * again. A habit adds one awkward thing. */
+ * again. A habit adds one awkward thing; $HABIT gives one that no model sees. */
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -97,13 +99,37 @@ static void linger(void) {
   wait_for_file("end");
 }
 
+/* As much as SIGSTKSZ long was, with nothing below it. */
+static void use_small_signal_stack(void) {
+  enum { GUARD = 1 << 20, SMALL = 8192 };
+  char* memory = mmap(NULL, GUARD + SMALL, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const stack_t stack = {.ss_sp = memory + GUARD, .ss_size = SMALL};
+  stack_t before, now;
+  if (mprotect(stack.ss_sp, SMALL, PROT_READ | PROT_WRITE) != 0 ||
+      sigaltstack(&stack, &before) != 0 || sigaltstack(NULL, &now) != 0) {
+    err(1, "sigaltstack");
+  }
+  if (before.ss_flags != SS_DISABLE || now.ss_sp != stack.ss_sp) errx(1, "not its own stack");
+}
+
+/* The child sends itself the signal of a lost page. */
+static void lose_page_in_child(void) {
+  if (fork() != 0) return (void)wait(NULL);
+  siginfo_t info = {.si_signo = SIGBUS, .si_code = BUS_MCEERR_AR};
+  info.si_addr = (void*)&scratch[words / 8];
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), getpid(), SIGBUS, &info);
+  _exit(0);
+}
+
 int main(int argc, char** argv) {
   if (argc < 2) errx(2, "usage: plain SIZE [HABIT]");
   if (argc > 2) habit = argv[2];
+  if (getenv("HABIT") != NULL) habit = getenv("HABIT");
   words = strtoul(argv[1], NULL, 10) * WORDS_PER_SIZE;
   signal(SIGBUS, on_own_signal);
   signal(SIGSEGV, on_own_signal);
   if (has_habit("bus-error")) raise(SIGBUS);
+  if (has_habit("small-stack")) use_small_signal_stack();
   pthread_t thread;
   int ends[2];
   const bool has_thread = has_habit("thread") && pipe(ends) == 0 &&
@@ -123,6 +149,7 @@ int main(int argc, char** argv) {
     if (has_habit("files")) total += count_in_files();
   }
   if (has_thread && (close(ends[1]) != 0 || pthread_join(thread, NULL) != 0)) err(1, "thread");
+  if (has_habit("fork")) lose_page_in_child();
   if (has_habit("pin") || has_habit("toil")) linger();
   FILE* output = has_habit("files") ? fopen("result", "w") : stdout;
   fprintf(output, "sum = %ld\n", total);
