@@ -139,7 +139,9 @@ bool has_requeued_itself(const ClusterJob& job) {
   if (job.restarts == 0) return false;
   const Terms terms = terms_in_force(
       readable_terms(Token::find(job.admin_comment).value_or(Token())), last_protection(job));
-  return terms.checkpoint && (terms.requeue || reported_requeue(job.comment));
+  // After a memory fault it leaves with no save to report.
+  const bool says_so = Token::find(job.comment).value_or(Token()).get("requeue").has_value();
+  return terms.checkpoint && (terms.requeue || says_so);
 }
 
 void remember_jobs(const ClusterView& view, const std::vector<AssessedJob>& jobs,
