@@ -72,3 +72,14 @@ recover() {
   has "$(<"ueguard-faults-$job.log")" "$CAUSE; requeueing the job"
   has "$(<out)" "requeued for a memory fault; see $PWD/ueguard-faults-$job.log"
 }
+
+@test "a job that is slow to leave its node, and has never saved, is spared Slurm's delay too" {
+  recover '[ -n "$SLURM_RESTART_COUNT" ] || { trap "" TERM; sleep 6 & trap - TERM; }
+    ueguard fault run --model "$MODEL" --'
+}
+
+@test "a job whose model is missing runs to its end, and is told once" {
+  run_job 'ueguard protect --fault-model absent -- srun sh -c "\"$PLAIN\" 8; \"$PLAIN\" 9"'
+  ends COMPLETED 0
+  [[ $(grep -c 'absent: No such file' out) == 1 && $(grep -c 'sum =' out) == 2 ]]
+}

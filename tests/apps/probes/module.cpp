@@ -7,7 +7,8 @@ constexpr std::size_t kMostBytes = std::size_t{1} << 59;
 
 void* operator new(std::size_t bytes) {
   if (bytes > kMostBytes) throw std::bad_alloc();
-  return static_cast<char*>(std::calloc(1, bytes + kHeaderBytes)) + kHeaderBytes;
+  char* header = static_cast<char*>(std::calloc(1, bytes + kHeaderBytes));
+  return header + kHeaderBytes;
 }
 void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
   return operator new(bytes);
