@@ -161,4 +161,9 @@ Holder holder_of(const ClusterNode& node) {
   return by_slurm ? Holder::slurm : Holder::admin;
 }
 
+std::string_view describe_drain(const ClusterNode& node) {
+  if (holder_of(node) == Holder::prediction) return "drained on a prediction";
+  return contains(node.reason, ": GPU fault") ? "drained after a GPU fault" : "drained after a UE";
+}
+
 }  // namespace ueguard

@@ -39,6 +39,8 @@ inline std::string with_rewrite_mark(const std::string& reason) { return reason 
 // The Reason under which a node stays drained for that fault, once ueguard is done with it.
 std::string hand_over_reason(const OtherFault& fault);
 Holder holder_of(const ClusterNode& node);
+// "drained on a prediction", for a node that ueguard holds.
+std::string_view describe_drain(const ClusterNode& node);
 // Sets the facts that tell whether someone else has written the Reason. Slurm's own notes of a
 // reboot or a silence do not count.
 void read_reason(const ClusterNode& node, NodeFacts& facts);

@@ -45,11 +45,6 @@ std::string_view describe_drain_obstacle(Obstacle obstacle) {
   }
 }
 
-std::string_view describe_drain(const ClusterNode& node) {
-  if (holder_of(node) == Holder::prediction) return "drained on a prediction";
-  return contains(node.reason, ": GPU fault") ? "drained after a GPU fault" : "drained after a UE";
-}
-
 std::string describe(const OtherFault& fault) {
   const std::string time = format_local_time(fault.time);
   if (fault.kind == OtherFault::Kind::addition) {

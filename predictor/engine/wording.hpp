@@ -14,9 +14,6 @@ std::string drain_reason(const AssessedNode& node, const Fleet& fleet);
 // What holds a drain back, other than its mode: "[drain] max_nodes is reached".
 std::string_view describe_drain_obstacle(Obstacle obstacle);
 
-// "drained on a prediction", for a node that ueguard holds.
-std::string_view describe_drain(const ClusterNode& node);
-
 // "its epilog failed at 2027-03-01T10:00:02".
 std::string describe(const OtherFault& fault);
 

@@ -8,7 +8,6 @@
 #include "predictor/domain/feature_list.hpp"
 #include "predictor/domain/text.hpp"
 #include "predictor/engine/slurm_fields.hpp"
-#include "predictor/engine/wording.hpp"
 
 namespace ueguard {
 namespace {
