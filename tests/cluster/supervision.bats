@@ -32,7 +32,10 @@ engine_other_than() {
   start_cluster
   eventually is_steering
   engine=$(engine_pid)
-  lacks "$(ls -l "/proc/$engine/fd")" slurmctld.log slurmctld.pid
+  # The engine opens the log for itself, but only to read it.
+  writable=$(find "/proc/$engine/fd" -perm -u+w -printf '%l\n')
+  has "$writable" ueguard.db
+  lacks "$writable" slurmctld.log slurmctld.pid
   # The SIGCHLD of a child of its own could be fatal to a slurmctld that is reconfiguring.
   (($(ps -o ppid= -p "$engine") != $(<slurmctld.pid)))
   lacks "$(ss -Hltnp)" "pid=$engine,"
