@@ -15,9 +15,11 @@ libpredictor_a_SOURCES += \
 ueguard_SOURCES += tools/ueguard/report.cpp
 
 unit_tests_SOURCES += \
+	tests/unit/report/metrics_test.cpp \
 	tests/unit/report/modules_test.cpp \
 	tests/unit/report/recording_test.cpp \
-	tests/unit/report/site.hpp
+	tests/unit/report/site.hpp \
+	tests/unit/report/watched_site.hpp
 
 dist_doc_DATA += docs/report.md docs/report.png
 dist_man_MANS += man/ueguard-report.1

@@ -7,10 +7,14 @@
 namespace ueguard {
 namespace {
 
+TimeRange span_of(const std::vector<WatchedHour>& hours) {
+  return {hours.front().range.from, hours.back().range.to + 1s};
+}
+
 TimeRange history_in(std::optional<TimeRange> logged, const std::vector<WatchedHour>& hours,
                      Time now) {
   if (hours.empty()) return logged.value_or(TimeRange{now, now});
-  const TimeRange watched{hours.front().range.from, hours.back().range.to + 1s};
+  const TimeRange watched = span_of(hours);
   if (!logged) return watched;
   return {std::min(logged->from, watched.from), std::max(logged->to, watched.to)};
 }
@@ -35,11 +39,8 @@ ReportInputs::ReportInputs(const Store& store, TimeRange asked, Time now)
   if (has_record_tables(store)) read_records();
   history = history_in(logged, hours, now);
   period = overlap_of(asked, history);
-  if (!hours.empty()) {
-    const TimeRange watched{hours.front().range.from, hours.back().range.to + 1s};
-    if (share_within(watched, period) > 0) {
-      recorded = overlap_of(period, {watched.from, hours.back().range.to});
-    }
+  if (!hours.empty() && share_within(span_of(hours), period) > 0) {
+    recorded = overlap_of(period, {hours.front().range.from, hours.back().range.to});
   }
   reports = read_reports(store, history);
   failures = failures_in(reports, fleet, cluster.census_or(fleet).size());

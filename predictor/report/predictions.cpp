@@ -101,8 +101,7 @@ ReportTable grades_table(const ReportInputs& inputs) {
   }
   std::vector<Bar> bars;
   for (std::size_t grade = 0; grade < tallies.size(); ++grade) {
-    constexpr std::array kGrades{kOkFeature, kFairFeature, kRiskFeature};
-    const std::string name(kGrades[grade]);
+    const std::string name(name_of(static_cast<Grade>(grade)));
     add_prediction(table, {name, tallies[grade].time.value}, tallies[grade].predicted,
                    observed[grade]);
     bars.push_back(observed_bar(name, observed[grade], tallies[grade].predicted));

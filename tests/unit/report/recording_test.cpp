@@ -1,144 +1,15 @@
-// From what the engine sees of jobs and nodes, through its records, to the report and the metrics.
-#include "predictor/engine/metrics.hpp"
-#include "predictor/engine/recorder.hpp"
+// From what the engine sees of jobs and nodes, through its records, to the report.
 #include "predictor/risk/watches.hpp"
 #include "predictor/store/forgetting.hpp"
 #include "predictor/store/salvage.hpp"
 #include "predictor/store/schema.hpp"
-#include "tests/unit/report/site.hpp"
+#include "tests/unit/report/watched_site.hpp"
 
 namespace ueguard {
 namespace {
 
 using Outcome = EndedJob::Outcome;
-
-// Slurm as the test has set it. Nothing is signalled, since no job is due.
-class StillCluster : public Cluster {
- public:
-  bool in_charge() override { return true; }
-  std::string shared_folder() const override { return ""; }
-  ClusterView& refresh() override { return view; }
-  ClusterNode node(const std::string& name) override { return view.nodes.at(name[1] - '1'); }
-  std::optional<ClusterJob> job(const std::string&) override { return std::nullopt; }
-  std::vector<ClusterStep> steps(const ClusterJob&) override { return {}; }
-  bool has_started(const ClusterJob&, const std::optional<ClusterStep>&) override { return true; }
-  void change_nodes(const std::vector<std::string>& names, const NodeChange& change) override {
-    ClusterNode& node = view.nodes.at(names.at(0)[1] - '1');
-    node.drained |= change.state == NodeChange::State::drain;
-    node.reason = change.reason.value_or(node.reason);
-  }
-  void change_job(const std::string&, const JobChange&) override {}
-  void signal_batch_shell(const ClusterJob&, int) override {}
-  void signal_batch_group(const ClusterJob&, int) override {}
-  void tell_owner(const ClusterJob&, const std::string&) override {}
-  void signal_step(const ClusterJob&, const ClusterStep&, int) override {}
-
-  ClusterView view;
-};
-
-// Nodes n1 to n8 of four CPUs. The partition "all" has all of them, and "big" the first four.
-struct WatchedSite : test::LoggedSite {
-  WatchedSite() {
-    settings.drain.mode = Mode::off;
-    settings.set("engine", "interval", "1h");
-    view.partitions = {{"all", 8}, {"big", 4}};
-    for (int i = 1; i <= 8; ++i) {
-      ClusterNode& node = view.nodes.emplace_back();
-      node.name = fmt::format("n{}", i);
-      node.cpus = 4;
-      node.partitions = i <= 4 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{0};
-    }
-    log("n1", Kind::boot, now);
-    after(0s);
-  }
-
-  // Nodes are numbered from 0.
-  ClusterJob& start(std::uint32_t number, std::vector<std::size_t> nodes, bool opts_in = false) {
-    ClusterJob& job = view.jobs.emplace_back();
-    job.id = std::to_string(job.number = number);
-    job.state = ClusterJob::State::running;
-    job.partition = "all";
-    job.user = 4'000'000 + number % 2;
-    job.cpus = 4 * nodes.size();
-    job.nodes = std::move(nodes);
-    job.start = job.resumed = job.submitted = now;
-    if (opts_in) job.admin_comment = "ueguard:{checkpoint=B:USR1,cost=30min}";
-    return job;
-  }
-  // The first job is asked now.
-  void ask() {
-    Token token = *Token::find(view.jobs[0].admin_comment);
-    set_last_action(token, "checkpoint", now);
-    view.jobs[0].admin_comment = token.text();
-    after(0s);
-  }
-  void save_after(Seconds wait) {
-    view.jobs[0].comment = with_report("", now + wait, false);
-    after(wait);
-  }
-  void end_all(Outcome outcome) {
-    for (const ClusterJob& job : std::exchange(view.jobs, {})) {
-      view.ended_jobs.push_back({job.number, job.start, now, outcome, "", job.comment});
-    }
-    after(0s);
-  }
-  void requeue() {
-    ClusterJob& job = view.jobs[0];
-    job.state = ClusterJob::State::pending;
-    job.submitted = now;
-    ++job.restarts;
-  }
-  void pass(std::chrono::hours time) {
-    for (; time > 0h; --time) after(1h);
-  }
-
-  // One review.
-  void after(Seconds wait) {
-    now += wait;
-    if (!risk) risk.emplace(store, settings, now);
-    risk->catch_up(now);
-    EngineLog log(false);
-    Children children(log);
-    Switches switches("", database);
-    ClusterView seen = view;
-    Review review{cluster, store, *risk, state, log, children, switches, Parameters(settings),
-                  now,     seen};
-    review_nodes(review);
-    review_jobs(review);
-    if (!recorder || restarts) recorder.emplace(store);
-    if (restarts) counter = {};
-    recorder->record(review);
-    counter.count(store, risk->fleet(), view.nodes.size(), now);
-    first_hazard = review.nodes[0].facts.hazard;
-    metrics = format_metrics(review, counter.totals());
-  }
-
-  std::string losses() const {
-    return shown("losses", "job cause node lost_node_hours kept_node_hours");
-  }
-  double metric(const std::string& name) const {
-    const std::size_t at = metrics.find("\nueguard_" + name + " ");
-    EXPECT(at != std::string::npos);
-    return std::stod(metrics.substr(at + name.size() + 10));
-  }
-  int rows(const char* table) const {
-    Database& tables = store.database();
-    return *tables.value<int>(tables.keep(fmt::format("SELECT count(*) FROM {}", table)));
-  }
-
-  Time now = test::kReportStart;
-  Settings settings;
-  StillCluster cluster;
-  ClusterView& view = cluster.view;
-  SavedState state;
-  std::optional<LiveRisk> risk;
-  std::optional<Recorder> recorder;
-  EventCounter counter;
-  // Before each review.
-  bool restarts = false;
-  Hazard first_hazard;
-  std::string metrics;
-};
+using test::WatchedSite;
 
 TEST(a_job_that_saved_on_request_loses_only_the_rest_with_or_without_engine_restarts) {
   WatchedSite site;
@@ -533,61 +404,6 @@ TEST(the_engines_predictions_are_set_against_the_failures_by_the_grade_before_th
             "ue_ok 22 1; ue_fair 0 0; ue_risk 2 1");
   EXPECT(
       ends_with(site.shown("grades", "predicted"), "; 0; " + format_number(2 * hazard.value, 3)));
-}
-
-TEST(the_counters_count_each_error_once_and_never_fall) {
-  WatchedSite site;
-  const auto counters = [&] {
-    site.after(1h);
-    return fmt::format("{:g} {:g} {:g} {:g} {:g} {:g}",
-                       site.metric(R"(errors_total{cause="dram",kind="ce"})"),
-                       site.metric(R"(errors_total{cause="dram",kind="ue"})"),
-                       site.metric(R"(errors_total{cause="gpu",kind="ue"})"),
-                       site.metric(R"(failures_total{cause="dram"})"),
-                       site.metric(R"(failures_total{cause="gpu"})"),
-                       site.metric(R"(failures_total{cause="other"})"));
-  };
-  site.restarts = true;
-  EXPECT_EQ(counters(), "0 0 0 0 0 0");
-  EXPECT_EQ(site.metric(R"(decisions_total{action="drain-failed"})"), 0);
-  site.log("n1", Kind::ce, site.now, "A1", 7);
-  site.log("n1", Kind::ue, site.now, "A1", 2);
-  site.log("n1", Kind::failure, site.now + 5min);
-  site.log("n2", Kind::ue, site.now, "GPU0");
-  site.log("n3", Kind::failure, site.now);
-  EXPECT_EQ(counters(), "7 2 1 1 1 1");
-  const EventChoice all;
-  forget_events(site.store, all, find_events(site.store, all), "");
-  EXPECT_EQ(counters(), "7 2 1 1 1 1");
-  site.log("n4", Kind::ce, site.now, "A1");
-  site.log("n4", Kind::ce, site.now - Days(30), "A1");
-  site.now += Days(3);
-  site.log("n4", Kind::ce, site.now, "A1");
-  EXPECT_EQ(counters(), "9 2 1 1 1 1");
-  site.log("n4", Kind::ce, site.now, "A1");
-  EXPECT_EQ(counters(), "10 2 1 1 1 1");
-}
-
-TEST(the_risks_in_the_metrics_are_those_of_each_cause) {
-  WatchedSite site;
-  site.log("n1", Kind::ue, site.now, "A1");
-  site.log("n2", Kind::failure, site.now);
-  site.after(2h);
-  const HazardSum& hazards = site.risk->hazards();
-  for (const auto& [node, cause] : {std::pair(0U, CauseKind::dram), {1U, CauseKind::other}}) {
-    const auto risk_of = [&, node = node](CauseKind of) {
-      return site.metric(fmt::format(R"(node_failure_risk_ratio{{node="n{}",cause="{}"}})",
-                                     node + 1, name_of(of)));
-    };
-    EXPECT_NEAR(risk_of(cause),
-                1 - std::exp(-24 * hazards[cause].risk(node, site.now).lasting.value), 1e-12);
-    EXPECT(risk_of(cause) > 0.01 && risk_of(CauseKind::gpu) == 0);
-    EXPECT(risk_of(cause) > risk_of(cause == CauseKind::dram ? CauseKind::other : CauseKind::dram));
-    const Rates& rates = hazards[cause].rates();
-    EXPECT_NEAR(
-        site.metric(fmt::format(R"(fleet_failure_risk_ratio{{cause="{}"}})", name_of(cause))),
-        1 - std::exp(-24 * rates.fleet * rates.trend), 1e-12);
-  }
 }
 
 TEST(a_store_from_before_the_records_gets_their_tables_and_has_lost_nothing) {
